@@ -1,0 +1,1 @@
+"""Bandits whose best arm changes."""

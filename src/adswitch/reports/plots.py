@@ -1,0 +1,59 @@
+"""The look that all plots share."""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Distinguishable with the common kinds of colour blindness.
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a3d9a", "#8c6d31")
+GREY = "#8a9099"
+
+
+def colour(index: int) -> str:
+    return PALETTE[index % len(PALETTE)]
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Draw and save inside this block. It also keeps a `$` in a user's label from starting a formula."""
+    with (
+        matplotlib.rc_context(
+            {
+                "text.parse_math": False,
+                "svg.fonttype": "none",
+                "svg.hashsalt": "adswitch",
+                "font.size": 10,
+                "axes.spines.top": False,
+                "axes.spines.right": False,
+                "axes.edgecolor": GREY,
+                "axes.grid": True,
+                "axes.axisbelow": True,
+                "axes.titlelocation": "left",
+                "axes.titlesize": 11,
+                "grid.color": "#e8eaed",
+                "legend.frameon": False,
+            }
+        ),
+        warnings.catch_warnings(),
+    ):
+        # The browser draws the text with its own fonts.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+def new_plot(height: float = 3.2) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(9, height), layout="constrained")
+    return figure, figure.add_subplot()
+
+
+def image_source(figure: Figure) -> str:
+    """The figure as a data URL for an `<img>`, inside which nothing can run."""
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
