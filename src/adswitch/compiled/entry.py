@@ -1,0 +1,106 @@
+"""Compile a function for the states that it runs on, once per installation."""
+
+import hashlib
+import inspect
+import logging
+import sys
+import threading
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from types import FunctionType, MethodType
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+from adswitch.compiled.lowering import NUMBER_TYPES, OPTIONS, options_for, state_type
+from adswitch.compiled.state import NUMBERS, State
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
+
+PACKAGE = Path(__file__).parents[1]
+SHARED_KERNELS = ("compiled", "stats", "policies")
+_one_at_a_time = threading.Lock()
+
+
+def kernel(function: Function) -> Function:
+    """Let compiled code call this plain function."""
+    return cast(Function, register_jitable(**options_for(function))(function))
+
+
+def outlined(function: Function) -> Function:
+    """Mark a long or rarely run method. All others are inlined, at a cost in compile time."""
+    vars(function)["outlined"] = True
+    return function
+
+
+class _Address(int):
+    """An address that keeps its state alive."""
+
+    state: State
+
+
+def bind(function: Callable[..., Result], *states: State, nogil: bool = False) -> Callable[..., Result]:
+    """`function`, compiled, with `states` as its first arguments.
+
+    Its other arguments must be annotated `int`, `float` or `bool`. With `nogil`, other threads run
+    during a call. Under NUMBA_DISABLE_JIT=1 the function runs as plain Python.
+    """
+    if numba.config.DISABLE_JIT:
+        return partial(function, *states)
+    with _one_at_a_time:
+        bound = _compile(function, tuple(map(type, states)), nogil)
+    for state in states:
+        address = _Address(state.address)
+        address.state = state
+        bound = MethodType(bound, address)
+    return bound
+
+
+@cache
+def _compile(function: FunctionType, kinds: tuple[type[State], ...], nogil: bool) -> Callable[..., Any]:
+    numbers = list(inspect.signature(function, eval_str=True).parameters.values())[len(kinds) :]
+    signature = (*map(state_type, kinds), *(NUMBER_TYPES[NUMBERS[number.annotation]] for number in numbers))
+    modules = {owner.__module__ for kind in kinds for owner in kind.__mro__[:-1]} | {function.__module__}
+    sources = [getattr(sys.modules.get(name), "__file__", None) for name in sorted(modules)]
+    importable = "__main__" not in modules and all(sources) and "<locals>" not in str(signature)
+
+    # Numba keys its cache by qualified name and watches only the function's own file.
+    renamed = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    renamed.__qualname__ = function.__name__
+    if importable:
+        contents = [_shared_digest(), repr((signature, nogil)).encode()]
+        contents += [Path(str(source)).read_bytes() for source in sources]
+        renamed.__qualname__ += "_" + hashlib.sha256(b"".join(contents)).hexdigest()[:20]
+    dispatcher = numba.njit(cache=importable, nogil=nogil, no_cfunc_wrapper=True, **OPTIONS)(renamed)
+    subject = max(kinds, key=lambda kind: hasattr(kind, "choose"))
+    with event.install_listener("numba:compile", _Announcer(subject.__name__.removesuffix("State"))):
+        # The entry point skips the dispatcher's type matching, which costs more than most kernels.
+        return cast(Callable[..., Any], dispatcher.compile(signature))
+
+
+@cache
+def _shared_digest() -> bytes:
+    files = sorted(file for folder in SHARED_KERNELS for file in (PACKAGE / folder).rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()
+
+
+class _Announcer(event.Listener):
+    """Numba raises this event only when its cache has missed."""
+
+    def __init__(self, subject: str) -> None:
+        self.subject = subject
+
+    def on_start(self, _: object) -> None:
+        _announce(self.subject)
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+@cache
+def _announce(subject: str) -> None:
+    logging.getLogger("adswitch").warning("Compiling %s; later runs reuse the result.", subject)
