@@ -1,0 +1,1 @@
+"""Methods that stop and name the best arm."""

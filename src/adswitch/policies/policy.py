@@ -1,0 +1,167 @@
+"""The Python object around an algorithm's compiled state."""
+
+import copy
+import math
+import secrets
+import threading
+from collections.abc import Callable
+from functools import cached_property
+from os import PathLike
+from typing import Any, ClassVar, NamedTuple
+
+from adswitch import checks
+from adswitch.arms import Arm, Arms, arm_names
+from adswitch.compiled import bind
+from adswitch.policies import storage
+from adswitch.policies.state import BUSY, CHANGED, CROWDED, NO_ARM, UNEXPECTED, PolicyState
+from adswitch.stats.random import Random
+
+
+class Change(NamedTuple):
+    """A detected change. An arm is None where the policy does not know it."""
+
+    round: int  # how many rounds had been played when it was noticed
+    previous: Arm | None = None  # the best arm before
+    best: Arm | None = None  # the best arm after
+
+
+class Policy:
+    """Chooses arms and learns from rewards in [0, 1].
+
+    Updates may lag behind the choices: each choice gets one, in the order of the choices.
+    """
+
+    name: ClassVar[str]
+    deterministic: ClassVar[bool] = False
+    simulation_only: ClassVar[bool] = False
+
+    state: PolicyState
+
+    def __init__(self, arms: Arms, horizon: int | None, seed: int | None, **parameters: object) -> None:
+        self._name_arms(arm_names(arms))
+        self.horizon = None if horizon is None else checks.whole("horizon", horizon)
+        self.parameters = parameters
+        self.changes: list[Change] = []
+        self._seed = checked_seed(seed)
+        self._attending = threading.Lock()
+
+    def _name_arms(self, arms: tuple[Arm, ...]) -> None:
+        self.arms = arms
+        self._indices = dict(zip(arms, range(len(arms)), strict=True))
+
+    def _start(self, state: PolicyState) -> None:
+        """A subclass's constructor ends with this."""
+        state.random = Random(self._seed)
+        state.arms = len(self.arms)
+        state.probability = 1.0 if self.deterministic else math.nan
+        self.state = state
+
+    def _needed_horizon(self) -> int:
+        if self.horizon is None:
+            raise ValueError(f"{self.name} needs a horizon: the number of rounds that you expect to play")
+        return checks.whole(f"the horizon of {self.name}", self.horizon, low=max(len(self.arms), 2))
+
+    # Bound at first use, so that a simulation does not compile them.
+    @cached_property
+    def _next_arm(self) -> Callable[[], int]:
+        return bind(PolicyState.next_arm, self.state)
+
+    @cached_property
+    def _offer(self) -> Callable[[int, float], int]:
+        return bind(PolicyState.offer, self.state)
+
+    def choose(self) -> Any:
+        """The arm to play next."""
+        return self.arms[self._next_arm()]
+
+    def update(self, arm: Arm, reward: float) -> None:
+        """Learn that `arm` paid `reward`."""
+        try:
+            index = self._indices[arm]
+            valid = 0.0 <= reward <= 1.0
+        except (KeyError, TypeError, ArithmeticError):
+            index, valid = self._index(arm), False
+        if not valid:
+            raise ValueError(f"reward must be a number between 0 and 1, not {reward!r}")
+        if answer := self._offer(index, reward):
+            if answer == UNEXPECTED:
+                raise ValueError(
+                    f"{self.name} did not expect a reward for arm {arm!r} now: "
+                    "each choice gets one update, in the order of the choices"
+                )
+            self.attend()
+            if answer == BUSY:
+                self.update(arm, reward)
+
+    def _index(self, arm: object) -> int:
+        try:
+            return self._indices[arm]  # type: ignore[index]
+        except (KeyError, TypeError):
+            known = ", ".join(map(repr, self.arms[:20])) + ("…" if len(self.arms) > 20 else "")
+            raise ValueError(f"unknown arm {arm!r}; the arms are {known}") from None
+
+    def attend(self) -> None:
+        """Do what the state has signalled. Code that drives `state` itself calls this on any signal."""
+        with self._attending:
+            state = self.state
+            signals = state.signals
+            if signals & CHANGED:
+                arms = (
+                    None if arm == NO_ARM else self.arms[arm] for arm in (state.previous_best, state.new_best)
+                )
+                self.changes.append(Change(max(state.choices, state.updates), *arms))
+            if signals & CROWDED:
+                state.make_room()
+            if signals:
+                state.signals = 0
+
+    @property
+    def last_probability(self) -> float:
+        """The chance that the last choice had; NaN where it has no closed form."""
+        return self.state.probability
+
+    def probabilities(self) -> dict[Any, float]:
+        """Each arm's exact chance of being chosen next."""
+        if self.deterministic:
+            certain = bind(PolicyState.next_arm, copy.deepcopy(self.state))()
+            return {arm: float(index == certain) for arm, index in self._indices.items()}
+        chance = bind(type(self.state).chance, self.state)
+        if math.isnan(chance(0)):
+            raise ValueError(f"the choice probabilities of {self.name} have no closed form")
+        return {arm: chance(index) for arm, index in self._indices.items()}
+
+    def to_bytes(self) -> bytes:
+        """Everything that `adswitch.from_bytes` needs to continue exactly."""
+        description = {
+            "policy": self.name,
+            "arms": self.arms,
+            "horizon": self.horizon,
+            "parameters": self.parameters,
+            "changes": self.changes,
+        }
+        return storage.encode(description, self.state)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a file for `adswitch.load`. A crash leaves the old file or the new one, never a part."""
+        storage.replace_file(path, self.to_bytes())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return restore, (self.to_bytes(), {self.name: type(self)}.__getitem__)
+
+    def __repr__(self) -> str:
+        settings = {"arms": list(self.arms), "horizon": self.horizon, **self.parameters}
+        shown = ", ".join(f"{name}={value!r}" for name, value in settings.items() if value is not None)
+        return f"{type(self).__name__}({shown})"
+
+
+def restore(saved: bytes, class_named: Callable[[str], Callable[..., Policy]]) -> Policy:
+    with storage.decoding(saved) as (description, arrays):
+        build = class_named(description["policy"])
+        policy = build(description["arms"], horizon=description["horizon"], **description["parameters"])
+        policy.changes = [Change(*change) for change in description["changes"]]
+        storage.fill(policy.state, arrays)
+    return policy
+
+
+def checked_seed(seed: object) -> int:
+    return secrets.randbits(53) if seed is None else checks.whole("seed", seed, 0, math.inf)

@@ -1,0 +1,1 @@
+"""Policies that assume that the means never change."""
