@@ -1,0 +1,167 @@
+"""Compare policies on a scenario over many runs."""
+
+import pkgutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any, TypeAlias
+
+from adswitch import checks
+from adswitch.policies import registry
+from adswitch.policies.policy import checked_seed
+from adswitch.simulation.feedback import Feedback, LateFeedback
+from adswitch.simulation.parallel import MOST_RUNS, Advance, Progress, batches, run_tasks
+from adswitch.simulation.play import play
+from adswitch.simulation.results import PolicyResult, Results, Tally, step_ends
+from adswitch.simulation.scenario import Scenario
+from adswitch.simulation.world import World
+from adswitch.stats.random import Random
+
+Builder: TypeAlias = Callable[..., Any]
+Policies: TypeAlias = str | Iterable[str | Builder] | Mapping[str, str | Builder]
+
+MOST_LAG = 10**8  # rounds; each waiting reward takes 16 bytes
+
+
+def simulate(
+    scenario: Scenario,
+    policies: Policies = (registry.DEFAULT_POLICY,),
+    runs: int = 100,
+    seed: int | None = 0,
+    workers: int | None = None,
+    *,
+    delay: int = 0,
+    batch: int = 1,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Results:
+    """Play each policy `runs` times.
+
+    A policy is a spec or a class that takes `arms`, `horizon` and `seed`; a mapping also gives each a label.
+    Rewards arrive `delay` rounds late, and only after every `batch` rounds. Runs are spread over `workers`
+    threads (by default one per core) or over `executor`; neither changes a result.
+
+    >>> scenario = Scenario(means=[0.9, 0.1], horizon=10_000, rewards="constant")
+    >>> simulate(scenario, ["ucb"], runs=2)["ucb"].regret.round(1)
+    array([20.8, 20.8])
+    """
+    comparison = Comparison.checked(scenario, policies, runs, seed, delay, batch)
+    return run_comparisons([comparison], workers, executor, progress)[0]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    scenario: Scenario
+    builders: dict[str, Builder]
+    runs: int
+    seed: int
+    delay: int
+    batch: int
+
+    @classmethod
+    def checked(
+        cls, scenario: Scenario, policies: Policies, runs: int, seed: int | None, delay: int, batch: int
+    ) -> "Comparison":
+        if not isinstance(scenario, Scenario):
+            raise ValueError(f"scenario must be an adswitch.Scenario, not {scenario!r}")
+        comparison = cls(
+            scenario,
+            builders(policies),
+            checks.whole("runs", runs, high=MOST_RUNS),
+            checked_seed(seed),
+            checks.whole("delay", delay, 0, MOST_LAG),
+            checks.whole("batch", batch, 1, MOST_LAG),
+        )
+        for label in comparison.builders:
+            # Building one of each finds bad parameters before any time is spent.
+            if getattr(comparison.new_policy(label, 0), "simulation_only", False) and comparison.lags:
+                raise ValueError(
+                    f"{label} sees the truth at once, so it cannot run with a delay or in batches"
+                )
+        return comparison
+
+    @property
+    def lags(self) -> bool:
+        return self.delay > 0 or self.batch > 1
+
+    def new_policy(self, label: str, run: int) -> Any:
+        arms, horizon = len(self.scenario.arms), self.scenario.horizon
+        return self.builders[label](arms=arms, horizon=horizon, seed=policy_seed(self.seed, run))
+
+    def play_runs(self, label: str, runs: range, advance: Advance) -> Tally:
+        scenario = self.scenario
+        world = World(scenario, step_ends(scenario.horizon))
+        tally = Tally(scenario, len(runs))
+        for position, run in enumerate(runs):
+            policy = self.new_policy(label, run)
+            feedback = LateFeedback(self.delay, self.batch, scenario.horizon) if self.lags else Feedback()
+            world.restart(Random(self.seed, run))
+            play(world, policy, feedback, scenario.horizon, advance)
+            tally.record(position, world, getattr(policy, "changes", ()))
+        return tally
+
+
+def policy_seed(seed: int, run: int) -> int:
+    """Below 2³², which every library accepts as a seed, and different for each run."""
+    return (Random(seed, "policies").a + run) % 2**32
+
+
+def run_comparisons(
+    comparisons: Sequence[Comparison],
+    workers: int | None,
+    executor: Executor | None,
+    progress: Progress | None,
+) -> list[Results]:
+    splits = [batches(each.runs, each.scenario.horizon) for each in comparisons]
+    tasks = [
+        (partial(each.play_runs, label, runs), len(runs) * each.scenario.horizon)
+        for each, split in zip(comparisons, splits, strict=True)
+        for label in each.builders
+        for runs in split
+    ]
+    with closing(run_tasks(tasks, workers, executor, progress)) as tallies:
+        return [
+            Results(
+                each.scenario,
+                {label: PolicyResult(each.scenario, islice(tallies, len(split))) for label in each.builders},
+                each.seed,
+                each.delay,
+                each.batch,
+            )
+            for each, split in zip(comparisons, splits, strict=True)
+        ]
+
+
+def builders(policies: Policies) -> dict[str, Builder]:
+    if not isinstance(policies, Mapping):
+        listed = [policies] if isinstance(policies, str) or callable(policies) else list(policies)
+        labels = [each if isinstance(each, str) else getattr(each, "__name__", repr(each)) for each in listed]
+        policies = dict(zip(labels, listed, strict=True))
+        for label, each in zip(labels, listed, strict=True):
+            if policies[label] != each:
+                raise ValueError(f"two policies are called {label}: pass a dict that gives each a label")
+    if not policies:
+        raise ValueError("name at least one policy")
+    return {label: _builder(each) for label, each in policies.items()}
+
+
+def _builder(policy: str | Builder) -> Builder:
+    if callable(policy):
+        return policy
+    if not isinstance(policy, str):
+        raise ValueError(f"each run needs a new policy, so pass a spec or a class, not {policy!r}")
+    return registry.builder(policy, _class_named)
+
+
+def _class_named(name: str) -> Builder:
+    """A registered policy, or `module.Class`. Only simulations import: specs also reach `make` over HTTP."""
+    if "." not in name or name in registry.policy_names():
+        return registry.policy_class(name)
+    try:
+        found: Builder = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"cannot import the policy {name}: {error}") from error
+    return found

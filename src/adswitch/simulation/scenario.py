@@ -1,0 +1,154 @@
+"""A bandit problem: each arm's mean reward in each round."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from adswitch import checks
+from adswitch.arms import Arms, arm_names
+
+REWARDS = ("bernoulli", "beta", "constant")
+
+
+class Scenario:
+    """From round `starts[segment]` on, arm `a` pays `means[segment][a]` on average.
+
+    `drift`, for all segments or as one flag each, makes the means glide in a straight line to those of the
+    next segment. `rewards` is "bernoulli" (a click or none), "beta" (an amount in [0, 1], which is the
+    steadier the higher `concentration` is) or "constant" (the mean itself).
+
+    >>> swap = Scenario(means=[[0.75, 0.25], [0.25, 0.75]], starts=[0, 500], horizon=1000)
+    >>> swap.change_count, swap.variation, swap.best_arm_changes
+    (1, 0.5, array([500]))
+    """
+
+    def __init__(
+        self,
+        means: ArrayLike,
+        starts: ArrayLike = (0,),
+        horizon: int | None = None,
+        *,
+        drift: bool | Sequence[bool] = False,
+        rewards: str = "bernoulli",
+        concentration: float = 4.0,
+        arms: Arms | None = None,
+        name: str = "scenario",
+    ) -> None:
+        self.means = _checked_means(means)
+        segments, count = self.means.shape
+        self.horizon = checks.whole("horizon", horizon)
+        self.starts = _checked_starts(starts, segments, self.horizon)
+        self.rewards = checks.one_of("kind of rewards", rewards, REWARDS)
+        self.concentration = checks.positive("concentration", concentration, high=1e12)
+        self.arms = arm_names(count if arms is None else arms)
+        if len(self.arms) != count:
+            raise ValueError(f"arms names {len(self.arms)} arms, but means has {count} per segment")
+        self.name = str(name)
+        self.drift = np.array(drift)
+        if self.drift.dtype != bool or self.drift.shape not in {(), (segments,)}:
+            raise ValueError(f"drift must be true, false or one of these for each of the {segments} segments")
+        self.drift = np.broadcast_to(self.drift, segments)
+        self.slopes = np.zeros_like(self.means)  # change of the mean per round
+        self.slopes[:-1] = self.drift[:-1, None] * np.diff(self.means, axis=0) / np.diff(self.starts)[:, None]
+
+    def segment_at(self, rounds: ArrayLike) -> NDArray[np.int64]:
+        return np.asarray(self.starts.searchsorted(np.asarray(rounds), side="right")) - 1
+
+    def means_at(self, rounds: ArrayLike) -> NDArray[np.float64]:
+        """The arms' means, with one row per round."""
+        segments = self.segment_at(rounds)
+        elapsed = np.asarray(np.asarray(rounds) - self.starts[segments])
+        return np.asarray(self.means[segments] + self.slopes[segments] * elapsed[..., None])
+
+    @cached_property
+    def _moves(self) -> NDArray[np.bool_]:
+        """Whether each segment's means differ from the next one's."""
+        return np.asarray(np.diff(self.means, axis=0).any(axis=1))
+
+    @cached_property
+    def jumps(self) -> NDArray[np.int64]:
+        """The rounds in which a mean changes abruptly."""
+        return self.starts[1:][self._moves & ~self.drift[:-1]]
+
+    def changes_until(self, rounds: ArrayLike) -> NDArray[np.int64]:
+        """In how many rounds, up to and with each of `rounds`, a mean differed from the round before."""
+        gliding = np.append(self._moves & self.drift[:-1], False)
+        per_segment = np.where(gliding[:-1], np.diff(self.starts), self._moves)
+        segments = self.segment_at(rounds)
+        finished = np.append(0, np.cumsum(per_segment))[segments]
+        return np.asarray(finished + gliding[segments] * (np.asarray(rounds) - self.starts[segments]))
+
+    @property
+    def change_count(self) -> int:
+        """L: the number of rounds in which a mean differs from the round before."""
+        return int(self.changes_until(self.horizon - 1))
+
+    @property
+    def variation(self) -> float:
+        """V: the largest move of any mean from one round to the next, summed over the rounds."""
+        return float(np.abs(np.diff(self.means, axis=0)).max(axis=1).sum())
+
+    @cached_property
+    def reigns(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The first round of each stretch with one best arm, and that arm. A tie keeps the leader."""
+        rounds, leaders = [0], [int(self.means[0].argmax())]
+        ends = np.append(self.starts[1:], self.horizon)
+        for means, slopes, start, end in zip(self.means, self.slopes, self.starts, ends, strict=True):
+            elapsed = 0
+            while start + elapsed < end:
+                now, leader = means + slopes * elapsed, leaders[-1]
+                if now.max() > now[leader]:
+                    rounds.append(start + elapsed)
+                    leaders.append(leader := int(now.argmax()))
+                gaining = slopes > slopes[leader]
+                catch_up = (now[leader] - now[gaining]) / (slopes[gaining] - slopes[leader])
+                elapsed += max(1, int(catch_up.min(initial=end)))
+        return np.array(rounds), np.array(leaders)
+
+    @property
+    def best_arm_changes(self) -> NDArray[np.int64]:
+        """The rounds in which another arm becomes the best."""
+        return self.reigns[0][1:]
+
+    def __repr__(self) -> str:
+        return f"<Scenario {self.name!r}: {len(self.arms)} arms, {self.horizon:,} rounds>"
+
+
+def _numbers(name: str, values: ArrayLike, form: str) -> NDArray[Any]:
+    try:
+        array = np.array(values)
+    except ValueError:
+        raise ValueError(f"{name} must be {form}, but its rows differ in length") from None
+    if array.dtype.kind not in "iuf" or not array.size:
+        raise ValueError(f"{name} must be {form}, not {str(values)[:80]}")
+    return array
+
+
+def _checked_means(values: ArrayLike) -> NDArray[np.float64]:
+    form = "a table of numbers with one row per segment and one column per arm"
+    means = np.atleast_2d(_numbers("means", values, form)).astype(float, order="C")
+    if means.ndim != 2:
+        raise ValueError(f"means must be {form}, but it has {means.ndim} dimensions")
+    for segment, arm in np.argwhere(~((means >= 0) & (means <= 1))):
+        raise ValueError(f"means[{segment}][{arm}] is {means[segment, arm]}, but must be between 0 and 1")
+    return means
+
+
+def _checked_starts(values: ArrayLike, segments: int, horizon: int) -> NDArray[np.int64]:
+    starts = _numbers("starts", values, "a list of rounds")
+    if starts.shape != (segments,):
+        raise ValueError(
+            f"starts must have one round for each of the {segments} rows of means, not {starts.size}"
+        )
+    if (starts != np.floor(starts)).any():
+        raise ValueError(f"starts must be whole rounds, not {starts[starts != np.floor(starts)][0]}")
+    if starts[0] != 0:
+        raise ValueError(f"starts must begin with round 0, not {starts[0]}")
+    for index in np.flatnonzero(starts[1:] <= starts[:-1]):
+        raise ValueError(f"starts must increase, but {starts[index + 1]} follows {starts[index]}")
+    if starts[-1] >= horizon:
+        raise ValueError(f"starts must lie before the horizon of {horizon}, but the last is {starts[-1]}")
+    return starts.astype(np.int64)
