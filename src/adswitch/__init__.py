@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from adswitch.policies.registry import policy_names as policy_names
     from adswitch.policies.registry import register as register
     from adswitch.simulation.conformance import check_policy as check_policy
+    from adswitch.simulation.files import load_scenario as load_scenario
     from adswitch.simulation.runner import simulate as simulate
     from adswitch.simulation.scenario import Scenario as Scenario
 
@@ -25,6 +26,7 @@ _HOMES = {
     "policy_names": "policies.registry",
     "register": "policies.registry",
     "check_policy": "simulation.conformance",
+    "load_scenario": "simulation.files",
     "simulate": "simulation.runner",
     "Scenario": "simulation.scenario",
 }

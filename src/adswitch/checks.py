@@ -4,7 +4,6 @@ import difflib
 import math
 from collections.abc import Iterable
 from numbers import Integral, Real
-from typing import cast
 
 MOST_ARMS = 100_000
 MOST_ROUNDS = 10**15  # Counts stay exact as floats.
@@ -12,7 +11,8 @@ MOST_ROUNDS = 10**15  # Counts stay exact as floats.
 
 def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     """A finite number from `low` to `high`, both included."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not -1e308 < cast(float, value) < 1e308:
+    too_large = isinstance(value, int) and value.bit_length() > 1000
+    if isinstance(value, bool) or not isinstance(value, Real) or too_large or not math.isfinite(value):
         raise ValueError(f"{name} must be a finite number, not {value!r}")
     if not low <= float(value) <= high:
         allowed = f"at least {low:,}" if high == math.inf else f"between {low:,} and {high:,}"

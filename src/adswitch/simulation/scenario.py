@@ -71,7 +71,7 @@ class Scenario:
     @cached_property
     def jumps(self) -> NDArray[np.int64]:
         """The rounds in which a mean changes abruptly."""
-        return self.starts[1:][self._moves & ~self.drift[:-1]]
+        return self.starts[1:].compress(self._moves & ~self.drift[:-1])
 
     def changes_until(self, rounds: ArrayLike) -> NDArray[np.int64]:
         """In how many rounds, up to and with each of `rounds`, a mean differed from the round before."""

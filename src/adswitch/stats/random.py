@@ -98,8 +98,7 @@ class Random(State):
 
     @outlined
     def beta_of_any_shape(self, successes: float, failures: float) -> float:
-        odds = self._log_gamma(successes) - self._log_gamma(failures)
-        return 0.5 + 0.5 * math.tanh(odds / 2)
+        return 1 / (1 + math.exp(min(self._log_gamma(failures) - self._log_gamma(successes), 700.0)))
 
     def _log_gamma(self, shape: float) -> float:
         # In logarithms, because draws of a small shape underflow.
