@@ -1,0 +1,1 @@
+"""Change detectors, which `policies.restarting` joins to a policy."""
