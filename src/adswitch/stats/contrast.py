@@ -42,7 +42,7 @@ class Contrast:
         return int(np.searchsorted(np.exp(self.log_posterior).cumsum(), 0.5))
 
     def log_evidence(self, sign: int, first: int, stop: int, log_weights: Floats) -> Floats:
-        """After each period of first..stop, the log e-value for a lead of the first arm (sign 1) or second (-1).
+        """After each period of first..stop, the log e-value that the first (1) or second arm (-1) leads.
 
         `log_weights` shares the stake among the periods at which the lead may have begun.
         """

@@ -57,7 +57,7 @@ def find_leads(pair: Contrast, log_threshold: float) -> list[Lead]:
 def start_weights(count: int) -> Floats:
     """Log stakes on the period at which a lead begins: half on the first. They never sum past 1."""
     left = 0.5 * np.log(8) / np.log(8 + np.arange(count))
-    return np.log(-np.diff(left, prepend=1.0))
+    return np.asarray(np.log(-np.diff(left, prepend=1.0)))
 
 
 def _proofs(pair: Contrast, log_threshold: float) -> list[tuple[int, int]]:
@@ -111,7 +111,7 @@ def _sides(score: Floats, information: Floats) -> tuple[tuple[Floats, Floats], t
 def _turn_fit(score: Floats, information: Floats) -> Floats:
     """For each cut, twice the log likelihood of a steady deficit before it and a steady lead after it."""
     (before, known_before), (after, known_after) = _sides(score, information)
-    return np.minimum(before, 0) ** 2 / known_before + np.maximum(after, 0) ** 2 / known_after
+    return np.asarray(np.minimum(before, 0) ** 2 / known_before + np.maximum(after, 0) ** 2 / known_after)
 
 
 def _rise(score: Floats, information: Floats) -> int:

@@ -82,7 +82,8 @@ def _check(trials: Floats, rewards: Floats, error_rate: float) -> None:
         raise ValueError(f"the error rate must lie between 0 and 1, such as 0.05, not {error_rate}")
     if trials.ndim != 2 or trials.shape != rewards.shape:
         raise ValueError(
-            f"trials and rewards must be arrays [period, arm] of one shape, not {trials.shape} and {rewards.shape}"
+            "trials and rewards must be arrays [period, arm] of one shape, "
+            f"not {trials.shape} and {rewards.shape}"
         )
     if not (np.isfinite(trials) & (rewards >= 0) & (rewards <= trials * (1 + 1e-9))).all():
         raise ValueError("every total reward must lie between 0 and its number of trials")

@@ -1,0 +1,53 @@
+"""The options that say how to read a log, for every command that reads one."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from adswitch.cli.output import note, progress_bar
+
+if TYPE_CHECKING:
+    from adswitch.logs.log import Log
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_OPTIONS = (
+    click.option("--time", metavar="COLUMN", help="The time; 'month,day' joins columns."),
+    click.option("--arm", metavar="COLUMN", help="What was shown."),
+    click.option("--reward", metavar="COLUMN", help="What it earned, at most 1 a trial."),
+    click.option(
+        "--trials", metavar="COLUMN", help="How often it was shown. Without one, each row is one trial."
+    ),
+    click.option("--probability", metavar="COLUMN", help="The chance with which the arm was chosen."),
+    click.option("--arms", metavar="A,B", help="Read these arms only."),
+    click.option("--year", type=int, help="The year in which the log begins, if its dates have none."),
+    click.option(
+        "--period", help="Group rows by day, week, month, hour, 15min, … [default: by the log's span]"
+    ),
+    click.option(
+        "--timezone", metavar="ZONE", help="Whose days to count, such as Europe/Berlin. [default: UTC]"
+    ),
+    click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read 01/02/2024."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, which settles 1.234."),
+    click.option("--encoding", help="The text encoding, such as cp1252. [default: guessed]"),
+    click.option("--sheet", help="The sheet of a workbook."),
+)
+
+
+def column_options(command: Command) -> Command:
+    """Add the options. The command takes them as `**columns` and passes them to `read_log_and_tell`."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def read_log_and_tell(files: Sequence[str], **columns: Any) -> "Log":
+    """Read with a progress bar, then print how the log was read and which rows were set aside."""
+    from adswitch.logs.reader import read_log
+
+    with progress_bar("Reading") as progress:
+        log = read_log(files, progress=progress, **columns)
+    for text in log.notes:
+        note(text)
+    return log

@@ -1,0 +1,7 @@
+"""Reading exports of clicks, analysing them, and replaying policies on them."""
+
+from adswitch.logs.log import Log, SetAside
+from adswitch.logs.reader import read_log
+from adswitch.logs.scenarios import scenario_from_log
+
+__all__ = ["Log", "SetAside", "read_log", "scenario_from_log"]

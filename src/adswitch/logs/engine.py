@@ -1,0 +1,71 @@
+"""DuckDB, kept off the network, within a memory limit, and interruptible."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+Progress = Callable[[float], None]
+Columns = dict[str, Any]
+
+_NAMES = count()
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("\0", "").replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+@dataclass
+class Engine:
+    connection: duckdb.DuckDBPyConnection
+    folder: Path
+    worker: ThreadPoolExecutor
+    progress: Progress
+
+    def run(self, query: str) -> Columns:
+        """The result as one NumPy array per column. This thread stays free for progress and Ctrl-C."""
+        job = self.worker.submit(lambda: self.connection.execute(query).fetchnumpy())
+        try:
+            while wait([job], timeout=0.1).not_done:
+                self.progress(max(self.connection.query_progress(), 0) / 100)
+        except BaseException:
+            self.connection.interrupt()
+            raise
+        return dict(job.result())
+
+    def new_name(self) -> str:
+        return f"log{next(_NAMES)}"
+
+    def scratch_file(self) -> Path:
+        return self.folder / self.new_name()
+
+
+@contextmanager
+def open_engine(timezone: str | None, progress: Progress | None) -> Iterator[Engine]:
+    with tempfile.TemporaryDirectory(prefix="adswitch-") as folder:
+        config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "memory_limit": "700MB",
+            "temp_directory": folder,
+        }
+        with duckdb.connect(config=config) as connection, ThreadPoolExecutor(1) as worker:
+            try:
+                connection.execute(f"SET TimeZone = {literal(timezone or 'UTC')}")
+            except duckdb.Error:
+                raise ValueError(
+                    f"unknown --timezone {timezone!r}: give a name such as Europe/Berlin"
+                ) from None
+            connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+            yield Engine(connection, Path(folder), worker, progress or (lambda share: None))

@@ -1,0 +1,128 @@
+"""A log, as the reader hands it over."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adswitch.logs.times import TimeKind
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def whole(value: float) -> int | float:
+    """A total as an int where it is one."""
+    return int(value) if float(value).is_integer() else float(value)
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """The rows of one source that were left out for one reason, and what they held as far as it is readable.
+
+    `lines` has the first few of their places; `unit` says whether those are lines, rows or records.
+    """
+
+    source: str
+    reason: str
+    rows: int
+    trials: float
+    reward: float
+    unit: str
+    lines: tuple[int, ...]
+    example: str
+
+    def __str__(self) -> str:
+        places = ", ".join(map(str, self.lines)) + (", …" if self.rows > len(self.lines) else "")
+        where = f"{self.unit}{'s' * (self.rows > 1)} {places}"
+        return (
+            f"{self.source}: set aside {counted(self.rows, 'row')} ({where}): "
+            f"{self.reason}, as in {self.example}."
+        )
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """How a log was read."""
+
+    sources: tuple[str, ...]
+    columns: dict[str, str]
+    encoding: str | None
+    rows: int
+    set_aside: tuple[SetAside, ...]
+    remarks: tuple[str, ...]
+
+    def notes(self, period: str | None = None) -> list[str]:
+        """Everything that the reader has to tell, in sentences."""
+        facts = [f"{role}: {name}" for role, name in self.columns.items()]
+        facts += [] if "trials" in self.columns else ["one trial a row"]
+        facts += [
+            f"{name}: {value}" for name, value in (("period", period), ("encoding", self.encoding)) if value
+        ]
+        return [
+            f"Read {counted(self.rows, 'row')} ({'; '.join(facts)}).",
+            *self.remarks,
+            *map(str, self.set_aside),
+        ]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "columns": self.columns,
+            "encoding": self.encoding,
+            "rows": self.rows,
+            "set_aside": [
+                {key: getattr(rows, key) for key in ("source", "reason", "rows", "lines", "example")}
+                | {"trials": whole(rows.trials), "reward": whole(rows.reward)}
+                for rows in self.set_aside
+            ],
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """Totals [period, arm] for every period from the first to the last, empty ones too.
+
+    `starts` are datetime64, or integers where the times are plain numbers; `labels` are the same as text.
+    `randomised` says whether the log records probabilities that show a random choice of arms.
+    """
+
+    arms: tuple[str, ...]
+    starts: NDArray[Any]
+    labels: Sequence[str]
+    trials: NDArray[np.int64]
+    rewards: NDArray[np.float64]
+    period: str
+    kind: TimeKind
+    randomised: bool
+    provenance: Provenance
+
+    @property
+    def set_aside(self) -> tuple[SetAside, ...]:
+        return self.provenance.set_aside
+
+    @property
+    def encoding(self) -> str | None:
+        return self.provenance.encoding
+
+    @property
+    def notes(self) -> list[str]:
+        return self.provenance.notes(self.period)
+
+
+def pick_arms(wanted: str | Sequence[object], arms: Sequence[str]) -> list[str]:
+    """The arms that a list, or a text with commas, names."""
+    if isinstance(wanted, str):
+        # A name may itself hold commas, so take the longest run of pieces that is one.
+        pieces, wanted = wanted.split(","), []
+        while pieces:
+            runs = (n for n in range(len(pieces), 0, -1) if ",".join(pieces[:n]).strip() in arms)
+            length = next(runs, 1)
+            wanted, pieces = [*wanted, ",".join(pieces[:length])], pieces[length:]
+    names = list(dict.fromkeys(str(name).strip() for name in wanted))
+    for name in names or [""]:
+        if name not in arms:
+            raise ValueError(f"the log has no arm {name!r}, only {', '.join(map(repr, arms[:30]))}")
+    return names
