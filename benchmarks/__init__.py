@@ -1,1 +1,1 @@
-"""Measurements behind the figures in docs/. Run each from the source folder as `python -m benchmarks.NAME`."""
+"""Measurements behind the figures in docs/. Run each from the root as `python -m benchmarks.NAME`."""

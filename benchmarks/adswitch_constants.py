@@ -1,10 +1,10 @@
-"""AdSwitch's regret as a share of uniform play's, for candidate constants, on two means that swap three times."""
+"""AdSwitch's regret as a share of uniform play's, by constants, on two means that swap three times."""
 
 import numpy as np
 
 import adswitch
 
-CONSTANTS = [(4, 4), (6, 3), (6, 4), (8, 2), (8, 3), (8, 4), (8, 8), (12, 3), (12, 4)]
+CONSTANTS = [(4, 4), (8, 4), (8, 8), (12, 3), (12, 4), (16, 4), (16, 5), (24, 4), (32, 4)]
 PROBLEMS = [(0.7, 0.3, 5), (0.7, 0.3, 6), (0.7, 0.3, 7), (0.7, 0.3, 8), (0.95, 0.05, 6), (0.55, 0.45, 7)]
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import secrets
 import threading
 from collections.abc import Callable
 from functools import cached_property
+from numbers import Real
 from os import PathLike
 from typing import Any, ClassVar, NamedTuple
 
@@ -42,6 +43,7 @@ class Policy:
         self.horizon = None if horizon is None else checks.whole("horizon", horizon)
         self.parameters = parameters
         self.changes: list[Change] = []
+        self._removed: dict[Arm, int] = {}  # rewards still due for arms that are gone
         self._seed = checked_seed(seed)
         self._attending = threading.Lock()
 
@@ -80,10 +82,10 @@ class Policy:
             index = self._indices[arm]
             valid = 0.0 <= reward <= 1.0
         except (KeyError, TypeError, ArithmeticError):
-            index, valid = self._index(arm), False
+            valid = False
         if not valid:
-            raise ValueError(f"reward must be a number between 0 and 1, not {reward!r}")
-        if answer := self._offer(index, reward):
+            self._drop_or_refuse(arm, reward)
+        elif answer := self._offer(index, reward):
             if answer == UNEXPECTED:
                 raise ValueError(
                     f"{self.name} did not expect a reward for arm {arm!r} now: "
@@ -92,6 +94,16 @@ class Policy:
             self.attend()
             if answer == BUSY:
                 self.update(arm, reward)
+
+    def _drop_or_refuse(self, arm: Arm, reward: float) -> None:
+        due = isinstance(arm, Arm) and self._removed.get(arm)
+        if not due:
+            self._index(arm)
+        if not (due and isinstance(reward, Real) and 0 <= float(reward) <= 1):
+            raise ValueError(f"reward must be a number between 0 and 1, not {reward!r}")
+        self._removed[arm] -= 1
+        if due == 1:
+            del self._removed[arm]
 
     def _index(self, arm: object) -> int:
         try:
@@ -138,6 +150,7 @@ class Policy:
             "horizon": self.horizon,
             "parameters": self.parameters,
             "changes": self.changes,
+            "removed": list(self._removed.items()),
         }
         return storage.encode(description, self.state)
 
@@ -159,6 +172,7 @@ def restore(saved: bytes, class_named: Callable[[str], Callable[..., Policy]]) -
         build = class_named(description["policy"])
         policy = build(description["arms"], horizon=description["horizon"], **description["parameters"])
         policy.changes = [Change(*change) for change in description["changes"]]
+        policy._removed = dict(description["removed"])
         storage.fill(policy.state, arrays)
     return policy
 

@@ -1,4 +1,4 @@
-"""log and exp as plain arithmetic, good to about 1e-10: a loop that calls the C library's is not vectorised."""
+"""log and exp as plain arithmetic, good to 1e-9: a loop that calls the C library's is not vectorised."""
 
 import math
 

@@ -10,7 +10,7 @@ from adswitch.policies.state import NO_ARM, PolicyState
 from adswitch.stats.hull import Hulls
 
 NO_CHECK = -1
-DEFAULT_C1, DEFAULT_C2 = 8.0, 4.0  # measured by benchmarks/adswitch_constants.py
+DEFAULT_C1, DEFAULT_C2 = 16.0, 4.0  # measured by benchmarks/adswitch_constants.py
 
 
 @kernel

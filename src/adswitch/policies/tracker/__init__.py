@@ -1,0 +1,5 @@
+"""The default policy. docs/tracker.md explains the method."""
+
+from adswitch.policies.tracker.policy import Tracker
+
+__all__ = ["Tracker"]

@@ -1,0 +1,117 @@
+"""Tracker's Python object."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from adswitch import checks
+from adswitch.arms import Arm, Arms, arm_name, arm_names
+from adswitch.compiled import bind
+from adswitch.policies.policy import Policy
+from adswitch.policies.state import NO_ARM
+from adswitch.policies.tracker.state import TrackerState
+
+
+class Tracker(Policy):
+    """Follows the best arm as it changes, with no horizon and nothing to tune.
+
+    >>> policy = Tracker(["red", "blue"], seed=1)
+    >>> for day in range(10):
+    ...     red, blue = (600, 400) if day < 5 else (400, 600)
+    ...     policy.update_period({"red": (20_000, red), "blue": (20_000, blue)})
+    >>> policy.changes
+    [Change(round=240000, previous='red', best='blue')]
+    >>> policy.probabilities()["blue"] > 0.9
+    True
+    """
+
+    name = "tracker"
+    state: TrackerState
+
+    def __init__(self, arms: Arms, *, horizon: int | None = None, seed: int | None = None) -> None:
+        super().__init__(arms, horizon, seed)
+        self._start(TrackerState(len(self.arms)))
+
+    def choose(self, among: Iterable[Arm] | None = None) -> Any:
+        """The arm to play next, out of `among` if that is given."""
+        if among is None:
+            return self.arms[self._next_arm()]
+        allowed = self._allowed(among)
+        with self._attending:
+            self._restrict(allowed)
+            return self.arms[self._choose_among(len(allowed))]
+
+    def probabilities(self, among: Iterable[Arm] | None = None) -> dict[Any, float]:
+        """Each arm's exact chance of being chosen next, by `choose(among)`."""
+        if among is None:
+            return dict(zip(self.arms, self.state.split.chances.tolist(), strict=True))
+        allowed = self._allowed(among)
+        with self._attending:
+            self._restrict(allowed)
+            self._divide_among(len(allowed))
+            chances = self.state.partial_split.chances[: len(allowed)].tolist()
+        return {self.arms[index]: chance for index, chance in zip(allowed, chances, strict=True)}
+
+    def _allowed(self, among: Iterable[Arm]) -> list[int]:
+        if isinstance(among, str) or not isinstance(among, Iterable):
+            raise ValueError(f"among must be a list of arms, not {among!r}")
+        if not (allowed := sorted(set(map(self._index, among)))):
+            raise ValueError("among is empty: it must allow at least one arm")
+        return allowed
+
+    def _restrict(self, allowed: list[int]) -> None:
+        self.state.partial_split.members[: len(allowed)] = allowed
+
+    @cached_property
+    def _choose_among(self) -> Callable[[int], int]:
+        return bind(TrackerState.choose_among, self.state)
+
+    @cached_property
+    def _divide_among(self) -> Callable[[int], None]:
+        return bind(TrackerState.divide_among, self.state)
+
+    def update_period(self, counts: Mapping[Any, tuple[float, float]]) -> None:
+        """Learn from `{arm: (trials, total reward)}`, all gathered in the same stretch of time."""
+        if not isinstance(counts, Mapping):
+            raise ValueError(f"counts must map each arm to (trials, total), not {counts!r}")
+        trials, totals = np.zeros((2, len(self.arms)))
+        for arm, pair in counts.items():
+            index = self._index(arm)
+            try:
+                count, total = pair
+            except (TypeError, ValueError):
+                raise ValueError(f"arm {arm!r} needs a pair (trials, total), not {pair!r}") from None
+            trials[index] = count = checks.whole(f"the trials of arm {arm!r}", count, low=0)
+            totals[index] = checks.number(f"the total of arm {arm!r} in {count:,} trials", total, 0, count)
+        review = bind(TrackerState.review, self.state)
+        review()  # Single updates that still wait belong to an earlier time.
+        self.attend()
+        self.state.gather_period(trials, totals)
+        review()
+        self.attend()
+
+    def add_arm(self, arm: Arm) -> None:
+        """The new arm starts with no evidence, and the others keep theirs."""
+        if arm_name(arm) in self._indices:
+            raise ValueError(f"arm {arm!r} exists already")
+        self._rearrange(arm_names([*self.arms, arm]), [*range(len(self.arms)), NO_ARM])
+        self._removed.pop(arm, None)
+
+    def remove_arm(self, arm: Arm) -> None:
+        """The others keep their evidence. Rewards still due for this arm are accepted and ignored."""
+        index = self._index(arm)
+        if len(self.arms) == 1:
+            raise ValueError(f"cannot remove {arm!r}: it is the last arm")
+        if due := int(self.state.pending[index]):
+            self._removed[self.arms[index]] = due
+        kept = [other for other in range(len(self.arms)) if other != index]
+        self._rearrange(tuple(self.arms[other] for other in kept), kept)
+
+    def _rearrange(self, arms: tuple[Arm, ...], origins: list[int]) -> None:
+        state = self.state.rearranged(np.array(origins))
+        for bound in ("_next_arm", "_offer", "_choose_among", "_divide_among"):
+            vars(self).pop(bound, None)
+        self.state = state
+        self._name_arms(arms)

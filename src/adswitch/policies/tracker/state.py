@@ -1,0 +1,125 @@
+"""Tracker's compiled state. Rewards are counted as they come, and reviewed together when they may matter."""
+
+import math
+
+import numpy as np
+
+from adswitch.compiled import Floats, Ints, bind, outlined
+from adswitch.policies.state import NO_ARM, PolicyState
+from adswitch.policies.tracker import constants
+from adswitch.policies.tracker.champion import Champion
+from adswitch.policies.tracker.model import Model
+from adswitch.policies.tracker.split import Split
+
+
+class TrackerState(PolicyState):
+    model: Model
+    champion: Champion
+    split: Split
+    partial_split: Split  # for a choice among some of the arms
+    # Since the last review:
+    trials: Floats
+    wins: Floats
+    gathered: float
+    information: float
+    backlog: float  # the most choices that awaited a reward
+    review_spacing: float
+    lag: float
+    pending: Ints  # choices that await a reward
+    all_pending: int
+
+    def __init__(self, arms: int) -> None:
+        self.model, self.champion = Model(arms), Champion(arms)
+        self.split, self.partial_split = Split(arms), Split(arms)
+        self.trials, self.wins = np.zeros((2, arms))
+        self.pending = np.zeros(arms, np.int64)
+
+    def choose(self) -> int:
+        return self._draw(self.split)
+
+    def choose_among(self, size: int) -> int:
+        self.divide_among(size)
+        self.choices += 1
+        return self._draw(self.partial_split)
+
+    def _draw(self, split: Split) -> int:
+        position = split.position_at(self.random.uniform())
+        arm = split.members[position]
+        self.probability = split.chances[position]
+        self.pending[arm] += 1
+        self.all_pending += 1
+        return int(arm)
+
+    def chance(self, arm: int) -> float:
+        return float(self.split.chances[arm])
+
+    def update(self, arm: int, reward: float) -> None:
+        if self.pending[arm]:
+            self.pending[arm] -= 1
+            self.all_pending -= 1
+        self.backlog = max(self.backlog, self.all_pending)
+        self.trials[arm] += 1
+        self.wins[arm] += reward
+        self.gathered += 1
+        self.information += self.split.paces[arm]
+        rate = self.model.means[arm]
+        expected = self.trials[arm] * rate
+        surprising = (self.wins[arm] - expected) ** 2 > constants.REVIEW_SURPRISE * expected * (1 - rate) + 1
+        pressing = surprising or self.information > constants.REVIEW_INFORMATION
+        # A review's cost grows with the arms, so with many they are spaced out.
+        if self.gathered >= self.review_spacing or (pressing and 2 * self.gathered >= self.arms):
+            self.review()
+
+    def gather_period(self, trials: Floats, wins: Floats) -> None:
+        self.trials, self.wins = trials, wins
+        self.gathered = self.backlog = trials.sum()
+        self.updates += int(self.gathered)
+        self.pending = np.maximum(self.pending - trials.astype(np.int64), 0)
+        self.all_pending = int(self.pending.sum())
+
+    @outlined
+    def review(self) -> None:
+        if not self.gathered:
+            return
+        self.model.observe(self.trials, self.wins)
+        self.lag = max(self.backlog, self.lag * 4 * self.lag / (4 * self.lag + self.gathered))
+        self.gathered = self.information = self.backlog = 0.0
+        for arm in range(self.arms):
+            self.trials[arm] = self.wins[arm] = 0.0
+        self.split.divide(self.model, self.arms, self.lag)
+        leader = self.split.lead
+        rate = self.model.means[leader]
+        spacing = constants.REVIEW_SPACING * math.sqrt(self.model.age / (rate * (1 - rate)))
+        self.review_spacing = max(self.arms, 4.0, min(spacing, constants.LONGEST_REVIEW_SPACING))
+        overthrown = self.champion.defend(self.model, leader)
+        if overthrown != NO_ARM:
+            self.report_change(overthrown, leader)
+
+    def divide_among(self, size: int) -> None:
+        self.partial_split.divide(self.model, size, self.lag)
+
+    def rearranged(self, origins: Ints) -> "TrackerState":
+        """A state with one arm more or fewer. `origins` has each arm's old index, or NO_ARM for a new one."""
+        state, old, known = TrackerState(len(origins)), self.leaves(), origins != NO_ARM
+        state.random = self.random
+        for name, (owner, field) in state.leaves().items():
+            value, blank = getattr(*old[name]), getattr(owner, field)
+            if np.shape(value) == np.shape(blank):
+                setattr(owner, field, value)
+            elif not isinstance(owner, Split):
+                blank[known] = value[origins[known]]
+        state.arms, state.all_pending = len(origins), int(state.pending.sum())
+        for beliefs in (state.model.own, state.model.relative):
+            beliefs.marks[~known] = beliefs.clock
+        # If the champion has left, its leads over the others say nothing about its successor.
+        state.champion.arm = int(np.argmax(origins == self.champion.arm))
+        state.champion.leads[:] *= self.champion.arm in origins
+        bind(TrackerState.settle, state)()
+        return state
+
+    def settle(self) -> None:
+        for arm in range(self.arms):
+            self.model.own.summarise(arm)
+            self.model.relative.summarise(arm)
+        self.model.summarise()
+        self.split.divide(self.model, self.arms, self.lag)
