@@ -1,4 +1,4 @@
-"""The baselines against their published regrets: python benchmarks/published.py
+"""The baselines against their published regrets: python -m benchmarks.published
 
 The problems, the sampler and the figures are those of Besson, Kaufmann, Maillard and Seznec, "Efficient
 Change-Point Detection for Tackling Piecewise-Stationary Bandits", JMLR 23(77), 2022.
