@@ -1,6 +1,7 @@
 """The options that say how to read a log, for every command that reads one."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
     from adswitch.logs.log import Log
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+output_path = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 _OPTIONS = (
     click.option("--time", metavar="COLUMN", help="The time; 'month,day' joins columns."),
@@ -40,6 +43,17 @@ def column_options(command: Command) -> Command:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
+
+
+def check_outputs(files: Sequence[str], outputs: Sequence[Path | None]) -> None:
+    """Refuse, before any work, to write over a log or into a folder that is not there."""
+    taken = {Path(file).resolve() for file in files}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise ValueError(f"{path} would be overwritten: it is also a log or another output")
+        if not path.parent.is_dir():
+            raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
+        taken.add(path.resolve())
 
 
 def read_log_and_tell(files: Sequence[str], **columns: Any) -> "Log":

@@ -150,13 +150,13 @@ def settle_order(cells: Iterable[str]) -> str | None:
         for cell in sorted(cell for cell in dates if other.get(cell) != dates[cell]):
             if cell in other:
                 raise AmbiguousDatesError(
-                    f"the date {cell!r} is ambiguous: it could be {dates[cell]:%d %B} or {other[cell]:%d %B}, "
+                    f"the date {cell!r} is ambiguous: it could be {dates[cell]} or {other[cell]}, "
                     f"and no other date settles it. Give --date-order {order} or --date-order {rival}"
                 )
     day_first, month_first = readings["dmy"].keys(), readings["mdy"].keys()
     if order != "ymd" and day_first - month_first and month_first - day_first:
         raise ValueError(
             f"some dates have the day first ({min(day_first - month_first)!r}) and some the month "
-            f"({min(month_first - day_first)!r}). Mend the file, or choose with --date-order"
+            f"({min(month_first - day_first)!r}). Mend them, or give --date-order"
         )
     return order

@@ -25,12 +25,16 @@ MOST_ARMS = 2000
 
 @dataclass(frozen=True, eq=False)
 class Decisions:
-    """A log with one row per decision, in order of time. `arm` indexes `arms`."""
+    """A log with one row per decision, in order of time. `arm` indexes `arms`.
+
+    `offered` counts the decisions for arms that were not asked for, too: they were chances to show these.
+    """
 
     arms: tuple[str, ...]
     arm: NDArray[np.int32]
     reward: NDArray[np.float64]
     probability: NDArray[np.float64]
+    offered: int
     provenance: Provenance
 
 
@@ -65,6 +69,8 @@ def read_log(sources: Sources, *, progress: Progress | None = None, **options: U
     if kind == "yearless":
         times, kind = with_year(times, settings.year), "dated" if settings.year else kind
     period = Period.suited_to(times, kind) if settings.period is None else Period.parse(settings.period, kind)
+    if not trials.any():
+        raise ValueError("the log has no traffic: all its trials are 0")
     index = period.index(times)
     shape = (int(np.ptp(index)) + 1, len(reading.arms))
     if shape[0] * shape[1] > MOST_CELLS:
@@ -107,7 +113,8 @@ def read_decisions(
     if reading.kind == "yearless":
         times = with_year(times // MICROS, settings.year)
     order = slice(None) if (times[1:] >= times[:-1]).all() else np.argsort(times, kind="stable")
-    return Decisions(reading.arms, arm[order], reward[order], probability[order], reading.provenance)
+    offered = sum(sum(_rows_by_arm(scan).values()) for scan in reading.scans)
+    return Decisions(reading.arms, arm[order], reward[order], probability[order], offered, reading.provenance)
 
 
 @contextmanager

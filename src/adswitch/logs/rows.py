@@ -22,7 +22,8 @@ TOTAL_ROW = "a row of totals"
 
 def arm_name(cell: str) -> str | None:
     """None for a cell that names no arm."""
-    name = cell.strip(BLANKS)
+    # Exports put an apostrophe before a name that a spreadsheet would take for a formula.
+    name = re.sub(r"^'(?=[=+@-])", "", cell.strip(BLANKS))
     return name if name and not re.fullmatch(TOTAL, name) else None
 
 

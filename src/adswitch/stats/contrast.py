@@ -9,12 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from adswitch.stats.noise import Floats, log_sum, median_row, noise_posterior, rough_noise, storm_variance
 
-# Candidate sizes of the noise between periods, as a standard deviation of the log odds ratio. The prior is
-# flat in the logarithm and fades above 1/2, where one arm's odds already swing by two thirds for no reason.
-NOISES = 0.002 * np.sqrt(2.0) ** np.arange(23)
-NOISE_PRIOR = 1 / (1 + (NOISES / 0.5) ** 2)
 # The gaps that are bet on, in standard deviations of a typical period, and their limit as a log odds ratio.
 BETS = 2.8 / 2.0 ** np.arange(8)
 LARGEST_BET = 3.0
@@ -34,12 +30,17 @@ class Contrast:
     score: Floats
     information: Floats
     skew: Floats
+    noises: Floats
     log_posterior: Floats
 
     @property
     def likeliest(self) -> int:
         """The row of the posterior median of the noise."""
-        return int(np.searchsorted(np.exp(self.log_posterior).cumsum(), 0.5))
+        return median_row(self.log_posterior)
+
+    @property
+    def noise(self) -> float:
+        return float(self.noises[self.likeliest])
 
     def log_evidence(self, sign: int, first: int, stop: int, log_weights: Floats) -> Floats:
         """After each period of first..stop, the log e-value that the first (1) or second arm (-1) leads.
@@ -54,9 +55,9 @@ class Contrast:
         gains = bets * sign * score - information * bets**2 * (np.expm1(tilt) - tilt) / tilt**2
         total = gains.cumsum(axis=2)
         wealth = total + np.logaddexp.accumulate(log_weights - (total - gains), axis=2)
-        by_noise = _log_sum(wealth, axis=1) - np.log(len(BETS))
+        by_noise = log_sum(wealth, axis=1) - np.log(len(BETS))
         # A Bayes factor with a shared unknown is the harmonic mean over that unknown's posterior.
-        return -_log_sum(self.log_posterior[:, None] - by_noise, axis=0)
+        return -log_sum(self.log_posterior[:, None] - by_noise, axis=0)
 
 
 def contrast(trials: Floats, rewards: Floats) -> Contrast | None:
@@ -65,45 +66,29 @@ def contrast(trials: Floats, rewards: Floats) -> Contrast | None:
     periods = np.flatnonzero((trials.min(axis=1) > 0) & (earned > 0) & (earned < both) & (both > 1))
     if not len(periods):
         return None
-    both, earned = both[periods], earned[periods]
-    share, rate = trials[periods, 0] / both, earned / both
-    # The moments of the first arm's reward, given both arms' total: those of the hypergeometric law.
-    excess = rewards[periods, 0] - share * earned
-    variance = share * (1 - share) * rate * (1 - rate) * both**2 / (both - 1)
-    noises, log_posterior = noise_posterior(excess / variance, 1 / variance)
-    weight = 1 / (1 + variance * noises[:, None] ** 2)
+    trials, rewards = trials[periods], rewards[periods]
+    share, rate = trials[:, 0] / both[periods], earned[periods] / both[periods]
+    # The first arm's reward beyond its share; given both arms' total, its law is hypergeometric.
+    excess = rewards[:, 0] - share * earned[periods]
+    size = trials.prod(axis=1) / (both[periods] - 1)
+    variance = size * rate * (1 - rate)
+    rough = rough_noise(excess / variance, 1 / variance)
+    # Under noise the pooled rate is mostly the busier arm's, and dividing by it would favour the other.
+    precision = 1 / (1 / (trials * (rate * (1 - rate))[:, None]) + rough**2 / 2)
+    rate = (precision * rewards / trials).sum(axis=1) / precision.sum(axis=1)
+    variance = size * rate * (1 - rate)
+    gap = excess / variance  # about the log odds ratio
+
+    noises, log_posterior = noise_posterior(gap, 1 / variance, rough)
+    storms = storm_variance(gap, 1 / variance + noises[median_row(log_posterior)] ** 2)
+    weight = 1 / (1 + variance * (noises[:, None] ** 2 + storms))
     # One more reward is allowed, or the clip would cut one side only off small counts.
     limit = CLIP * np.sqrt(variance / weight) + 1
     return Contrast(
         periods=periods,
         score=weight * np.clip(excess, -limit, limit),
         information=weight * variance,
-        skew=weight * (1 - 2 * share) * (1 - 2 * rate),
+        skew=weight**2 * (1 - 2 * share) * (1 - 2 * rate),
+        noises=noises,
         log_posterior=log_posterior,
     )
-
-
-def noise_posterior(values: Floats, variances: Floats) -> tuple[Floats, Floats]:
-    """The plausible sizes of the noise that `values` have beyond `variances`, and their log posterior.
-
-    It is read from the steps between neighbours, which a lasting shift disturbs only once.
-    """
-    # Sizes too small to show beside the sampling error are all one case.
-    first = max(int(np.searchsorted(NOISES**2, 0.05 * variances.min())) - 1, 0)
-    noises, prior = NOISES[first:], NOISE_PRIOR[first:].copy()
-    prior[0] += NOISE_PRIOR[:first].sum()
-    spread = variances[1:] + variances[:-1] + 2 * noises[:, None] ** 2
-    squares = np.diff(values) ** 2 / spread
-    # One step in fifty may be a real shift or a freak, and follow a Cauchy law five times as wide.
-    density = 0.98 * np.exp(-squares / 2) / np.sqrt(2 * np.pi) + 0.02 / (5 * np.pi * (1 + squares / 25))
-    # Neighbouring steps share a value, which leaves them two thirds of their degrees of freedom.
-    log_posterior = np.log(prior) + 2 / 3 * np.log(density / np.sqrt(spread)).sum(axis=1)
-    log_posterior -= _log_sum(log_posterior, axis=0)
-    plausible = log_posterior > -25
-    return noises[plausible], log_posterior[plausible]
-
-
-def _log_sum(logs: Floats, axis: int) -> Floats:
-    top = logs.max(axis=axis, keepdims=True)
-    total: Floats = np.log(np.exp(logs - top).sum(axis=axis)) + top.squeeze(axis)
-    return total

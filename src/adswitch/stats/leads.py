@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adswitch.stats.contrast import Contrast, Floats
+from adswitch.stats.contrast import Contrast
+from adswitch.stats.noise import Floats, sides
 
 # The range of a date ends where the periods between it and the estimate show a lead of this many standard
 # errors.
 SURE = 2.3
-# A lead must be shown anew once a fall in it has this log likelihood ratio.
-FALL = 5.0
+# A lead must be shown anew once its log evidence has fallen this far below its peak.
+FALL = 3.0
 
 
 @dataclass(frozen=True)
@@ -54,23 +55,24 @@ def find_leads(pair: Contrast, log_threshold: float) -> list[Lead]:
     return leads
 
 
-def start_weights(count: int) -> Floats:
-    """Log stakes on the period at which a lead begins: half on the first. They never sum past 1."""
-    left = 0.5 * np.log(8) / np.log(8 + np.arange(count))
+def start_weights(count: int, on_first: float = 0.5) -> Floats:
+    """Log stakes on the period at which a lead begins. However many there are, they never sum past 1."""
+    left = (1 - on_first) * np.log(8) / np.log(8 + np.arange(count))
     return np.asarray(np.log(-np.diff(left, prepend=1.0)))
 
 
 def _proofs(pair: Contrast, log_threshold: float) -> list[tuple[int, int]]:
     """Each sign that the evidence comes to prove, and when. Each proof uses only periods after the last."""
     count = len(pair.periods)
-    weights = start_weights(count)
     proofs: list[tuple[int, int]] = []
     first, reach = 0, 128  # Looking ahead in growing steps keeps the cost linear when leads are many.
     while first < count:
         stop = min(first + reach, count)
+        # A lead that is there from the outset is likely; one that reverses right after its proof is not.
+        weights = start_weights(stop - first, 0.05) if proofs else start_weights(stop)
         crossings = []
         for sign in (-proofs[-1][0],) if proofs else (1, -1):
-            enough = pair.log_evidence(sign, first, stop, weights[first:stop]) >= log_threshold
+            enough = pair.log_evidence(sign, first, stop, weights) >= log_threshold
             if enough.any():
                 crossings.append((first + int(enough.argmax()), sign))
         if crossings:
@@ -86,31 +88,19 @@ def _proofs(pair: Contrast, log_threshold: float) -> list[tuple[int, int]]:
 
 def _end_of_last_lead(pair: Contrast, sign: int, start: int, log_threshold: float) -> int:
     """Where the lead fell and was not shown again; the number of periods if it lasts."""
-    score, information = sign * pair.score[pair.likeliest], pair.information[pair.likeliest]
-    count = len(score)
-    while count - start > 1:
-        (before, known_before), (after, known_after) = _sides(score[start:], information[start:])
-        drop = np.maximum(before / known_before - after / known_after, 0)
-        fall = drop**2 / (1 / known_before + 1 / known_after) / 2
-        if fall.max() < FALL:
-            break
-        start += 1 + int(fall.argmax())
-        if pair.log_evidence(sign, start, count, start_weights(count - start)).max() < log_threshold:
+    count, shown = len(pair.periods), True
+    while True:
+        evidence = pair.log_evidence(sign, start, count, start_weights(count - start))
+        if not shown and evidence.max() < log_threshold:
             return start
-    return count
-
-
-def _sides(score: Floats, information: Floats) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats]]:
-    """Summed score and information before and after each cut between two periods."""
-    return (
-        (score.cumsum()[:-1], information.cumsum()[:-1]),
-        (score[::-1].cumsum()[-2::-1], information[::-1].cumsum()[-2::-1]),
-    )
+        if evidence[-1] > evidence.max() - FALL:
+            return count
+        start, shown = start + 1 + int(evidence.argmax()), False
 
 
 def _turn_fit(score: Floats, information: Floats) -> Floats:
     """For each cut, twice the log likelihood of a steady deficit before it and a steady lead after it."""
-    (before, known_before), (after, known_after) = _sides(score, information)
+    (before, known_before), (after, known_after) = sides(score, information)
     return np.asarray(np.minimum(before, 0) ** 2 / known_before + np.maximum(after, 0) ** 2 / known_after)
 
 

@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from adswitch.stats.contrast import Floats, contrast
+from adswitch.stats.contrast import contrast
 from adswitch.stats.leads import Lead, find_leads
+from adswitch.stats.noise import Floats
 
 # Quiet periods are joined until they hold about this many trials per arm, so that the arms meet in them.
 TRIALS_PER_ARM = 10

@@ -1,0 +1,57 @@
+"""`adswitch replay`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from adswitch.cli.columns import check_outputs, column_options, output_path
+from adswitch.cli.output import json_option, note, print_json, print_table, progress_bar, say
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True)
+@column_options
+@click.option(
+    "--policy",
+    "policies",
+    multiple=True,
+    default=["tracker"],
+    metavar="SPEC",
+    help="Repeat to compare several.",
+)
+@click.option("--seed", type=int, default=0, help="For the policies' and the replay's random choices.")
+@click.option("--report", type=output_path, metavar="FILE.html", help="Write a report.")
+@json_option
+def command(
+    files: tuple[str, ...],
+    policies: tuple[str, ...],
+    seed: int,
+    report: Path | None,
+    as_json: bool,
+    **columns: Any,
+) -> None:
+    """Estimate what a policy would have earned on logged traffic.
+
+    FILES need a row per decision, with the probability that the arm shown had of being chosen.
+    """
+    from adswitch.logs.offline import replay
+    from adswitch.reports import replay_text as text
+
+    check_outputs(files, [report])
+    with progress_bar("Replaying") as progress:
+        result = replay(files, policies, seed=seed, progress=progress, **columns)
+    for line in result.provenance.notes():
+        note(line)
+    if report:
+        from adswitch.reports.replay import write_report
+
+        write_report(result, report)
+        note(f"Wrote {report}.")
+    answer, caveats = text.answer(result), text.caveats(result)
+    if as_json:
+        print_json({"answer": " ".join(answer), "caveats": caveats} | result.as_json())
+        return
+    say("\n".join(answer))
+    print_table(text.HEADER, text.rows(result))
+    say("\n".join(caveats))

@@ -1,0 +1,145 @@
+"""What is best now, when that changed, and how to split the next period's traffic."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adswitch import checks
+from adswitch.logs.engine import Progress
+from adswitch.logs.log import Log, whole
+from adswitch.logs.options import LogOptions
+from adswitch.logs.reader import read_log
+from adswitch.logs.sources import Sources
+from adswitch.logs.split import next_split
+from adswitch.stats.rates import Rate, pooled_rate, wilson
+from adswitch.stats.verdict import Verdict, judge
+
+# The recent rate covers a week of days, or a twentieth of a longer log, but nothing before the last change.
+RECENT_PERIODS = 7
+
+
+@dataclass(frozen=True)
+class ArmSummary:
+    """Totals over the whole log, the rate of late, and the share of the next period's traffic.
+
+    `status` is "running", "thin" (next to no traffic lately) or "idle" (none).
+    """
+
+    trials: int
+    reward: float
+    recent: Rate
+    weight: float
+    status: str
+    last_seen: str | None
+
+
+@dataclass(frozen=True)
+class BestChange:
+    """`best` took over from `previous`: likeliest in the period `time`, from `earliest` to `latest`."""
+
+    time: str
+    earliest: str
+    latest: str
+    previous: str
+    best: str
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """`best` is None when the log cannot tell yet. The arms' recent rates begin in period `recent_from`."""
+
+    log: Log
+    error_rate: float
+    verdict: Verdict
+    arms: dict[str, ArmSummary]
+    recent_from: int
+
+    @property
+    def best(self) -> str | None:
+        return None if self.verdict.best is None else self.log.arms[self.verdict.best]
+
+    @property
+    def changes(self) -> list[BestChange]:
+        labels, arms = self.log.labels, self.log.arms
+        return [
+            BestChange(labels[c.period], labels[c.earliest], labels[c.latest], arms[c.previous], arms[c.best])
+            for c in self.verdict.changes
+        ]
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return {name: arm.weight for name, arm in self.arms.items()}
+
+    def table(self) -> dict[str, NDArray[Any]]:
+        """Each arm's rate and its 95% interval in each period, as columns for `pandas.DataFrame`."""
+        trials, rewards = self.log.trials.ravel(), self.log.rewards.ravel()
+        rate = rewards / np.where(trials, trials, np.nan)
+        low, high = wilson(rate, trials)
+        return {
+            "time": np.array(self.log.labels, dtype=object).repeat(len(self.log.arms)),
+            "arm": np.tile(np.array(self.log.arms, dtype=object), len(self.log.labels)),
+            "trials": trials,
+            "reward": rewards,
+            "rate": rate,
+            "low": low,
+            "high": high,
+        }
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "best": self.best,
+            "changes": [asdict(change) for change in self.changes],
+            "arms": {
+                name: vars(arm) | {"reward": whole(arm.reward), "recent": arm.recent._asdict()}
+                for name, arm in self.arms.items()
+            },
+            "error_rate": self.error_rate,
+            "randomised": self.log.randomised,
+            "period": self.log.period,
+            "periods": len(self.log.labels),
+            "first": self.log.labels[0],
+            "last": self.log.labels[-1],
+            "recent_from": self.log.labels[self.recent_from],
+            **self.log.provenance.as_json(),
+        }
+
+    def __repr__(self) -> str:
+        return f"<Analysis: best {self.best!r}, changes at {[change.time for change in self.changes]}>"
+
+
+def analyze(
+    sources: Sources | Log,
+    *,
+    error_rate: float = 0.05,
+    progress: Progress | None = None,
+    **options: Unpack[LogOptions],
+) -> Analysis:
+    """Analyse a log, given as `read_log` takes it or returns it.
+
+    The chance of ever naming a wrong best arm or a false change is at most `error_rate`, however often a
+    growing log is analysed. docs/statistics.md has the method and what it assumes.
+    """
+    error_rate = checks.fraction("the error rate", error_rate)
+    if isinstance(sources, Log) and options:
+        raise ValueError(f"this log has been read already: give {', '.join(options)} to read_log")
+    log = sources if isinstance(sources, Log) else read_log(sources, progress=progress, **options)
+    verdict = judge(log.trials, log.rewards, error_rate)
+    count = len(log.labels)
+    recent_from = max(0, count - max(RECENT_PERIODS, count // 20), *(c.period for c in verdict.changes))
+    status = dict.fromkeys(verdict.thin, "thin") | dict.fromkeys(verdict.idle, "idle")
+    arms = {}
+    for arm, (name, weight) in enumerate(
+        zip(log.arms, next_split(log.trials, log.rewards, verdict.idle), strict=True)
+    ):
+        trials, rewards = log.trials[:, arm], log.rewards[:, arm]
+        arms[name] = ArmSummary(
+            trials=int(trials.sum()),
+            reward=float(rewards.sum()),
+            recent=pooled_rate(trials[recent_from:].astype(float), rewards[recent_from:]),
+            weight=weight,
+            status=status.get(arm, "running"),
+            last_seen=log.labels[np.flatnonzero(trials)[-1]] if trials.any() else None,
+        )
+    return Analysis(log, error_rate, verdict, arms, recent_from)

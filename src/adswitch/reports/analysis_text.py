@@ -1,0 +1,140 @@
+"""An analysis in words and rows, for the terminal, the page and CSV."""
+
+import csv
+import datetime
+import io
+from collections.abc import Iterable, Sequence
+
+from adswitch.logs.analysis import Analysis
+from adswitch.logs.log import Log, whole
+from adswitch.stats.rates import Rate
+
+HEADER = ("arm", "trials", "reward", "rate", "recent rate", "95% interval", "next split")
+MOST_NAMED = 5
+
+
+def percent(value: float | None) -> str:
+    return "–" if value is None else f"{100 * value:#.3g}".rstrip(".") + "%" if value else "0%"
+
+
+def interval(rate: Rate) -> str:
+    return f"{percent(rate.low)} to {percent(rate.high)}"
+
+
+def when(log: Log, period: int, short: bool = False) -> str:
+    """A period's start as people write it; `short` leaves out the year and the zone."""
+    label = log.labels[period]
+    if log.kind == "numbered":
+        return label if short else f"{log.provenance.columns['time']} {label}"
+    start: datetime.datetime = log.starts[period].item()
+    day = f"{start.day} {start:%b}" if short else f"{start.day} {start:%B}"
+    year = f" {start.year}" if log.kind == "dated" and not short else ""
+    clock = f" {start:%H:%M:%S}" if "second" in log.period else f" {start:%H:%M}" if "T" in label else ""
+    return day + year + clock + (" UTC" if label.endswith("Z") and not short else "")
+
+
+def periods(log: Log, count: int) -> str:
+    unit = "period" if log.period[0].isdigit() else log.period
+    return f"{count:,} {unit}{'s' * (count != 1)}"
+
+
+def setting(analysis: Analysis) -> str:
+    log = analysis.log
+    return (
+        f"{int(log.trials.sum()):,} trials over {periods(log, len(log.labels))}, "
+        f"from {when(log, 0)} to {when(log, -1)}"
+    )
+
+
+def ranked(analysis: Analysis) -> list[str]:
+    """The best arm, then the others by the least that their recent rate is likely to be."""
+    return sorted(analysis.arms, key=lambda name: (name != analysis.best, -analysis.arms[name].recent.low))
+
+
+def answer(analysis: Analysis) -> list[str]:
+    """What is best, then what changed."""
+    log = analysis.log
+    sentences = [_best_now(analysis)]
+    for change in analysis.verdict.changes[-MOST_NAMED:]:
+        date = f"around {when(log, change.period)}"
+        if change.earliest < change.latest:
+            date += f" (between {when(log, change.earliest, True)} and {when(log, change.latest, True)})"
+        sentences.append(f"“{log.arms[change.best]}” overtook “{log.arms[change.previous]}” {date}.")
+    if (earlier := len(analysis.changes) - MOST_NAMED) > 0:
+        sentences.append(
+            f"Before that, the best arm changed {'once' if earlier == 1 else f'{earlier} times'}."
+        )
+    return sentences + ["No change of the best arm has been shown."] * (not analysis.changes)
+
+
+def _best_now(analysis: Analysis) -> str:
+    arms, recent = analysis.arms, f"since {when(analysis.log, analysis.recent_from, short=True)}"
+    active = [name for name in ranked(analysis) if arms[name].recent.rate is not None]
+    if len(active) < 2:
+        lacking = "Cannot tell yet which arm is best: fewer than two have had traffic lately."
+        return lacking if analysis.best is None else f"“{analysis.best}” is the best arm now."
+    first, second = active[:2]
+    rates = f"{percent(arms[first].recent.rate)} {recent}, against {percent(arms[second].recent.rate)}"
+    if analysis.best is not None:
+        return f"“{analysis.best}” is the best arm now" + (
+            f": it has earned {rates} for “{second}”." if first == analysis.best else "."
+        )
+    if not ((analysis.log.trials > 0).sum(axis=1) > 1).any():
+        return "Cannot tell yet which arm is best: no two ran in the same period. A longer --period may help."
+    return (
+        f"Cannot tell yet which arm is best. “{first}” has earned {rates} for “{second}”, "
+        "but no arm has shown a lasting lead over all the others."
+    )
+
+
+def caveats(analysis: Analysis) -> list[str]:
+    sentences = []
+    for status, cause in (("idle", "No traffic lately"), ("thin", "Too little traffic lately")):
+        if names := [f"“{name}”" for name, arm in analysis.arms.items() if arm.status == status]:
+            more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+            sentences.append(f"{cause}, so not judged: {', '.join(names[:MOST_NAMED])}{more}.")
+    if rows := sum(group.rows for group in analysis.log.set_aside):
+        sentences.append(f"Rows set aside and not counted: {rows:,}.")
+    sentences.append(
+        f"These claims hold at an error rate of {100 * analysis.error_rate:g}%, however often you look."
+    )
+    if not analysis.log.randomised:
+        sentences.append(
+            "Nothing in the log shows that it was randomised. If it was not, it shows association only: "
+            "an arm may lead because of where, when or to whom it was shown."
+        )
+    return sentences
+
+
+def rows(analysis: Analysis) -> list[list[str]]:
+    table = []
+    for name in ranked(analysis):
+        arm = analysis.arms[name]
+        rate = arm.reward / arm.trials if arm.trials else None
+        recent = [percent(arm.recent.rate), "unknown" if arm.recent.rate is None else interval(arm.recent)]
+        totals = [f"{arm.trials:,}", f"{whole(round(arm.reward, 2)):,}", percent(rate)]
+        table.append([name, *totals, *recent, f"{arm.weight:.1%}"])
+    return table
+
+
+def split_csv(analysis: Analysis) -> str:
+    return _csv(("arm", "weight"), ((_inert(name), weight) for name, weight in analysis.weights.items()))
+
+
+def rates_csv(analysis: Analysis) -> str:
+    table = {name: column.tolist() for name, column in analysis.table().items()}
+    table["time"], table["arm"] = (list(map(_inert, table[name])) for name in ("time", "arm"))
+    table["rate"] = ["" if rate != rate else rate for rate in table["rate"]]
+    table["reward"] = list(map(whole, table["reward"]))
+    return _csv(list(table), zip(*table.values(), strict=True))
+
+
+def _inert(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from running a name such as =1+1. The reader takes it off again."""
+    return "'" + text if text.startswith(("=", "+", "-", "@")) else text
+
+
+def _csv(header: Sequence[str], body: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([header, *body])
+    return text.getvalue()
