@@ -11,10 +11,12 @@ if TYPE_CHECKING:
     from adswitch.policies.registry import make as make
     from adswitch.policies.registry import policy_names as policy_names
     from adswitch.policies.registry import register as register
+    from adswitch.reports.simulation import write_report as write_report
     from adswitch.simulation.conformance import check_policy as check_policy
     from adswitch.simulation.files import load_scenario as load_scenario
     from adswitch.simulation.runner import simulate as simulate
     from adswitch.simulation.scenario import Scenario as Scenario
+    from adswitch.simulation.sweeps import sweep as sweep
 
 # Names are imported at first use: Numba takes longer to load than `adswitch --help` may.
 _HOMES = {
@@ -27,6 +29,8 @@ _HOMES = {
     "register": "policies.registry",
     "check_policy": "simulation.conformance",
     "load_scenario": "simulation.files",
+    "sweep": "simulation.sweeps",
+    "write_report": "reports.simulation",
     "simulate": "simulation.runner",
     "Scenario": "simulation.scenario",
 }

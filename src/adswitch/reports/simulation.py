@@ -74,7 +74,7 @@ def means_plot(scenario: Scenario) -> Figure:
     rounds = np.unique(np.concatenate([starts, starts[1:] - 1, [scenario.horizon - 1]]))
     means, shown = scenario.means_at(rounds), _shown_arms(scenario)
     lines = [axes.plot(rounds, means[:, arm], color=colour(index))[0] for index, arm in enumerate(shown)]
-    axes.set(xlabel="round", ylabel="mean reward", ylim=(0, None))
+    axes.set(xlabel="round", ylabel="mean reward", ylim=(0, 1.1 * means.max() or 1))
     if scenario.rewards == "bernoulli":
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     _time_axis(axes, scenario)

@@ -36,7 +36,7 @@ def rows(results: Results) -> list[tuple[str, ...]]:
         summary = results[label].summary()
         detection = (
             f"{summary['detected']:.1f} of {true_changes}",
-            _estimate(summary, "delay"),
+            _estimate(summary, "detection_delay"),
             f"{summary['false_alarms']:.2f}",
         )
         estimates = (_estimate(summary, name) for name in ("regret", "realised_regret"))

@@ -99,7 +99,7 @@ class PolicyResult:
             "reward": self.reward,
             "reports": np.array([len(reports) for reports in self.changes]),
             "detected": detected,
-            "delay": np.nansum(self.delays, axis=1) / np.where(detected, detected, math.nan),
+            "detection_delay": np.nansum(self.delays, axis=1) / np.where(detected, detected, math.nan),
             "false_alarms": self.false_alarms,
         }
 

@@ -1,7 +1,7 @@
 """Compare policies on a scenario over many runs."""
 
 import pkgutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass
@@ -49,7 +49,8 @@ def simulate(
     array([20.8, 20.8])
     """
     comparison = Comparison.checked(scenario, policies, runs, seed, delay, batch)
-    return run_comparisons([comparison], workers, executor, progress)[0]
+    (results,) = run_comparisons([comparison], workers, executor, progress)
+    return results
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ def run_comparisons(
     workers: int | None,
     executor: Executor | None,
     progress: Progress | None,
-) -> list[Results]:
+) -> Generator[Results, None, None]:
     splits = [batches(each.runs, each.scenario.horizon) for each in comparisons]
     tasks = [
         (partial(each.play_runs, label, runs), len(runs) * each.scenario.horizon)
@@ -123,16 +124,11 @@ def run_comparisons(
         for runs in split
     ]
     with closing(run_tasks(tasks, workers, executor, progress)) as tallies:
-        return [
-            Results(
-                each.scenario,
-                {label: PolicyResult(each.scenario, islice(tallies, len(split))) for label in each.builders},
-                each.seed,
-                each.delay,
-                each.batch,
-            )
-            for each, split in zip(comparisons, splits, strict=True)
-        ]
+        for each, split in zip(comparisons, splits, strict=True):
+            results = {
+                label: PolicyResult(each.scenario, islice(tallies, len(split))) for label in each.builders
+            }
+            yield Results(each.scenario, results, each.seed, each.delay, each.batch)
 
 
 def builders(policies: Policies) -> dict[str, Builder]:

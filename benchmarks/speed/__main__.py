@@ -1,0 +1,62 @@
+"""Time everything beside its peers: python -m benchmarks.speed [--quick] [PART ...]
+
+Needs gcc, wrk and the extras `peers` and `test`. A full run rewrites its section of docs/figures.md.
+"""
+
+import argparse
+import importlib
+import pkgutil
+import sys
+
+import benchmarks.speed
+from benchmarks.figures import hardware, publish, table
+
+HEADER = ("Work", "adswitch", "Reference", "Its cost", "Unit", "Ratio", "Limit")
+
+
+def figure(value):
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def cells(row):
+    ratio, limit = row["ours"] / row["theirs"], row["limit"]
+    verdict = "" if limit is None else f"{limit:.3g}" + (" **missed**" if ratio > limit else "")
+    return (
+        row["work"],
+        figure(row["ours"]),
+        row["reference"],
+        figure(row["theirs"]),
+        row["unit"],
+        figure(ratio),
+        verdict,
+    )
+
+
+def main():
+    names = (module.name for module in pkgutil.iter_modules(benchmarks.speed.__path__))
+    modules = {
+        name: importlib.import_module(f"benchmarks.speed.{name}") for name in names if name != "__main__"
+    }
+    parts = {name: module for name, module in modules.items() if hasattr(module, "measure")}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=", ".join(parts))
+    parser.add_argument("--quick", action="store_true")
+    options = parser.parse_args()
+    sections = [f"Hardware: {hardware()}."]
+    for name in options.parts or parts:
+        print(f"Timing {name}", file=sys.stderr)
+        part = parts[name]
+        sections += [
+            f"### {part.__doc__.splitlines()[0].rstrip('.')}",
+            table(HEADER, map(cells, part.measure(options.quick))),
+        ]
+        if hasattr(part, "overview"):
+            sections.append(part.overview(options.quick))
+    if options.parts or options.quick:
+        print("\n\n".join(sections))
+    else:
+        publish("speed", "\n\n".join(sections))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""Tables for spreadsheets and data frames."""
+
+import csv
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+FORMATS = (".csv", ".parquet")
+
+
+def as_text(name: str) -> str:
+    """Keep a spreadsheet from running a name as a formula. A signed number is harmless.
+
+    >>> [as_text(name) for name in ("red", "-10%", "=1+1")]
+    ['red', '-10%', "'=1+1"]
+    """
+    return "'" + name if re.match(r"\s*[=+@-]", name) and not re.fullmatch(r"[+-][\d.,]+%?", name) else name
+
+
+def write_table(columns: Mapping[str, NDArray[Any]], path: Path) -> None:
+    """As Parquet or CSV, by the file's ending. NaN and None become empty cells."""
+    if path.suffix.lower() == ".parquet":
+        _write_parquet(columns, path)
+        return
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        writer.writerows(zip(*(map(_cell, column.tolist()) for column in columns.values()), strict=True))
+
+
+def _cell(value: object) -> object:
+    return as_text(value) if isinstance(value, str) else value if value == value else None
+
+
+def _write_parquet(columns: Mapping[str, NDArray[Any]], path: Path) -> None:
+    import duckdb
+
+    def typed(column: NDArray[Any]) -> NDArray[Any]:
+        if column.dtype.kind not in "OU":
+            return column
+        if any(isinstance(value, str) for value in column):
+            return np.array([value if value is None else str(value) for value in column], object)
+        return column.astype(float)
+
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+        database.register("results", {name: typed(column) for name, column in columns.items()})
+        try:
+            database.table("results").write_parquet(str(path.resolve()))
+        except duckdb.IOException as error:
+            raise OSError(str(error)) from error
