@@ -1,0 +1,1 @@
+"""Hold each claim of the theory against measurement: python -m benchmarks.claims"""

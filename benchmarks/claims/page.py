@@ -1,0 +1,121 @@
+"""The page that the claims write to, and the measurements that they share."""
+
+import textwrap
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+
+import adswitch
+from adswitch.reports import plots
+from adswitch.simulation.results import standard_error
+
+
+class Curve(NamedTuple):
+    sizes: np.ndarray
+    values: np.ndarray
+    errors: np.ndarray
+
+    @classmethod
+    def of(cls, sizes, samples):
+        means, errors = zip(*((each.mean(), standard_error(each)) for each in samples), strict=True)
+        return cls(np.array(sizes, float), np.array(means), np.array(errors))
+
+    def exponent(self, part=slice(None), against=np.array):
+        return np.polyfit(np.log(against(self.sizes[part])), np.log(self.values[part]), 1)[0]
+
+    def draw(self, axes, label, colour=0):
+        axes.errorbar(*self, label=label, color=plots.colour(colour), marker="o", markersize=4)
+
+    def guide(self, axes, values, label, colour=None, style="--"):
+        axes.plot(
+            self.sizes,
+            values,
+            style,
+            label=label,
+            color=plots.GREY if colour is None else plots.colour(colour),
+        )
+
+    def draw_shape(self, axes, values, label):
+        """A rate has no constant, so it is laid through the last point."""
+        self.guide(axes, np.array(values) * self.values[-1] / values[-1], f"{label}, scaled")
+
+
+class Page:
+    def __init__(self, folder, quick):
+        self.folder, self.quick, self.findings, self.parts = folder, quick, [], []
+        (folder / "images").mkdir(parents=True, exist_ok=True)
+
+    def horizons(self, first, last):
+        """Powers of ten."""
+        powers = np.linspace(3, 4.5, 4) if self.quick else np.arange(first, last + 1)
+        return [round(10.0**power) for power in powers]
+
+    def runs(self, runs):
+        return 3 if self.quick else runs
+
+    def regret(self, spec, sizes, scenarios, rounds=2e8):
+        """Each scenario gets about `rounds` rounds, in 4 to 1,000 runs."""
+        runs = [self.runs(int(np.clip(rounds / scenario.horizon, 4, 1000))) for scenario in scenarios]
+        results = (
+            adswitch.simulate(each, spec, count, 1) for each, count in zip(scenarios, runs, strict=True)
+        )
+        return Curve.of(sizes, [result[spec].regret for result in results])
+
+    def section(self, title):
+        self.parts.append(f"## {title}")
+
+    def finding(self, claim, measured):
+        self.findings.append((claim, measured))
+
+    def say(self, text):
+        self.parts.append(wrapped(text))
+
+    def table(self, header, rows):
+        self.parts.append(table(header, rows))
+
+    @contextmanager
+    def plot(self, name, description, *x_labels, y_label="Regret"):
+        """Yield one logarithmic panel per x label."""
+        with plots.styled():
+            figure = Figure(figsize=(9, 3.6), layout="constrained")
+            panels = figure.subplots(1, len(x_labels), squeeze=False)[0]
+            yield panels
+            for axes, x_label in zip(panels, x_labels, strict=True):
+                axes.set(xscale="log", yscale="log", xlabel=x_label, ylabel=y_label)
+                for axis in (axes.xaxis, axes.yaxis):
+                    axis.set_major_formatter(lambda value, _: short(value))
+                    axis.set_minor_formatter("")
+                low, high = axes.get_ylim()
+                axes.set_ylim(10 ** np.floor(np.log10(low)), 10 ** np.ceil(np.log10(high)))
+                axes.legend(loc="center left", bbox_to_anchor=(1, 0.5)) if len(panels) == 1 else axes.legend()
+            figure.savefig(self.folder / "images" / f"claims-{name}.png", dpi=100)
+        self.parts.append(f"![{description}](images/claims-{name}.png)")
+
+    def save(self, title, introduction):
+        parts = [
+            f"# {title}",
+            wrapped(introduction),
+            table(("Claim", "Measured"), self.findings),
+            *self.parts,
+        ]
+        (self.folder / "claims.md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+
+
+def wrapped(text):
+    return textwrap.fill(" ".join(text.split()), 110, break_on_hyphens=False)
+
+
+def table(header, rows):
+    return "\n".join(
+        "| " + " | ".join(map(str, row)) + " |" for row in [header, ["---"] * len(header), *rows]
+    )
+
+
+def short(value):
+    return f"{value:,.10g}" if value < 1e5 else f"{value:.0e}".replace("e+0", "e").replace("e+", "e")
+
+
+def span(values, form=".2f"):
+    return f"{min(values):{form}} to {max(values):{form}}"

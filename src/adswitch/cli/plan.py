@@ -1,0 +1,44 @@
+"""`adswitch plan`."""
+
+import textwrap
+from dataclasses import asdict
+
+import click
+
+from adswitch.cli.output import json_option, print_json, print_table, say
+from adswitch.cli.rates import RATE
+
+
+@click.command()
+@click.option("--base-rate", type=RATE, required=True, help="Today's click rate, such as 0.01 or 1%.")
+@click.option(
+    "--difference",
+    type=RATE,
+    required=True,
+    help="The smallest that matters, in points: 0.2% is the step from 1% to 1.2%.",
+)
+@click.option("--arms", default=2, help="How many variants there are.")
+@click.option("--daily-traffic", type=float, metavar="VISITORS", required=True, help="Of all arms together.")
+@click.option("--days", default=90.0, metavar="DAYS", help="How long you can wait.")
+@click.option("--delta", type=RATE, default=0.05, help="The chance of a wrong answer that you accept.")
+@json_option
+def command(
+    base_rate: float,
+    difference: float,
+    arms: int,
+    daily_traffic: float,
+    days: float,
+    delta: float,
+    as_json: bool,
+) -> None:
+    """Say how much traffic it takes to find or to track the best arm."""
+    from adswitch.planning.plan import plan
+    from adswitch.reports import plan_text as text
+
+    needs = plan(base_rate, difference, arms, daily_traffic=daily_traffic, delta=delta, days=days)
+    if as_json:
+        print_json({**asdict(needs), "advice": text.advice(needs)})
+        return
+    say(text.setting(needs))
+    print_table(text.HEADER, text.rows(needs))
+    say("\n\n".join(textwrap.fill(paragraph, 100) for paragraph in text.advice(needs)))

@@ -1,0 +1,128 @@
+"""Put each method's needs beside the traffic at hand."""
+
+import math
+from dataclasses import dataclass
+
+from scipy.optimize import brentq
+
+from adswitch import bounds, checks
+from adswitch.planning import noticing, searching
+
+MOST_ARMS = 1000
+SMALLEST_DIFFERENCE = 1e-6
+SMALLEST_DELTA = 1e-9
+ROOM = 4  # AdSwitch's horizon is at least this many times what it takes to find its leader.
+
+
+@dataclass(frozen=True)
+class Need:
+    visitors: int
+    days: float
+
+
+@dataclass(frozen=True)
+class Method(Need):
+    """On average, and then what suffices nine times in ten."""
+
+    unlucky: Need
+    spec: str
+
+
+@dataclass(frozen=True)
+class Tracking:
+    spec: str
+    horizon: int
+    learn: Need  # to find its leader
+    notice: Need  # that the leader has traded rates with another arm
+
+
+@dataclass(frozen=True)
+class Plan:
+    """docs/identify.md defines each figure."""
+
+    base_rate: float
+    difference: float
+    arms: int
+    daily_traffic: float
+    delta: float
+    days: float
+    methods: dict[str, Method]
+    lower_bound: Need
+    findable_difference: float | None  # by track-and-stop within `days`, on average
+    tracking: Tracking
+
+
+def plan(
+    base_rate: float,
+    difference: float,
+    arms: int = 2,
+    *,
+    daily_traffic: float,
+    delta: float = 0.05,
+    days: float = 90,
+) -> Plan:
+    """What it takes if one arm's click rate is `base_rate + difference` and all others' is `base_rate`.
+
+    `delta` is the chance of a wrong answer that you accept, and `days` how long you can wait.
+
+    >>> small_site = plan(0.01, 0.002, daily_traffic=500)
+    >>> round(small_site.lower_bound.days), round(small_site.methods["track-and-stop"].days)
+    (115, 716)
+    """
+    low = checks.fraction("the base rate", base_rate)
+    difference = checks.number("the difference", difference, SMALLEST_DIFFERENCE, 1)
+    if (high := low + difference) > 1:
+        raise ValueError(f"the base rate plus the difference must be at most 1, not {high:g}")
+    arms = checks.whole("the number of arms", arms, 2, MOST_ARMS)
+    traffic = checks.number("the daily traffic", daily_traffic, 0.001, 10**10)
+    delta = checks.number("delta", delta, SMALLEST_DELTA, 0.4)
+    days = checks.positive("days", days, high=36_500)
+
+    def need(visitors: float) -> Need:
+        return Need(math.ceil(visitors), math.ceil(visitors) / traffic)
+
+    def method(spec: str, visitors: float, unlucky: float = 0) -> Method:
+        usual = need(visitors)
+        return Method(usual.visitors, usual.days, need(max(visitors, unlucky)), spec)
+
+    goal, pulls = f"gap={difference},delta={delta}", searching.fixed_split_pulls(low, high, arms, delta)
+    methods = {
+        "track-and-stop": method(
+            f"track-and-stop:delta={delta}", *searching.track_and_stop_visitors(low, high, arms, delta)
+        ),
+        "track-and-stop:threshold=practical": method(
+            f"track-and-stop:delta={delta},threshold=practical",
+            *searching.track_and_stop_visitors(low, high, arms, delta, proven=False),
+        ),
+        "naive": method(f"naive:{goal}", bounds.naive_pulls(arms, difference, delta)),
+        "median-elimination": method(
+            f"median-elimination:{goal}", bounds.median_elimination_pulls(arms, difference, delta)
+        ),
+        "explore-then-exploit": method(f"explore-then-exploit:pulls={pulls}", arms * pulls),
+    }
+    horizon = max(days * traffic, 3)
+    for _ in range(10):
+        horizon = max(horizon, ROOM * noticing.rounds_to_learn(low, high, arms, horizon))
+    tracking = Tracking(
+        "adswitch" if arms == 2 else "adswitch-k",
+        math.ceil(horizon),
+        need(noticing.rounds_to_learn(low, high, arms, horizon)),
+        need(noticing.rounds_to_notice(low, high, arms, horizon)),
+    )
+    fewest = need(bounds.fewest_pulls(searching.one_ahead(low, high, arms), delta))
+    findable = _findable_difference(low, arms, delta, days * traffic)
+    return Plan(low, difference, arms, traffic, delta, days, methods, fewest, findable, tracking)
+
+
+def _findable_difference(low: float, arms: int, delta: float, visitors: float) -> float | None:
+    def shortfall(log_share: float) -> float:
+        """The difference is this share of the largest that there can be."""
+        high = min(low + (1 - low) * math.exp(log_share), 1.0)
+        return math.log(searching.track_and_stop_visitors(low, high, arms, delta)[0] / visitors)
+
+    if shortfall(0) > 0:
+        return None
+    smallest = math.log(SMALLEST_DIFFERENCE / (1 - low))
+    if shortfall(smallest) < 0:
+        return SMALLEST_DIFFERENCE
+    return (1 - low) * math.exp(brentq(shortfall, smallest, 0, xtol=1e-4))
