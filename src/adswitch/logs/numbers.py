@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Literal
 
 from adswitch.logs.engine import literal
 
@@ -21,28 +22,34 @@ def _pattern(decimal: str) -> str:
     return rf"[+-]?{whole}(?:[{decimal}][0-9]*)?(?:[eE][+-]?[0-9]+)?"
 
 
-def number_sql(column: str, sql_type: str, decimal: str, percent: bool = False) -> str:
+def number_sql(column: str, sql_type: str, decimal: str, kind: Literal["click", "count", "chance"]) -> str:
     """The column as a DOUBLE, or NULL where it is not a number. Plain cells take the first, quick branch."""
     if is_numeric(sql_type):
         return f"{column}::DOUBLE"
-    text = f"{column}::VARCHAR"
+    text, percent = f"{column}::VARCHAR", kind == "chance"
     quick = f"try_cast({text} AS DOUBLE)"
     if decimal == ",":
         quick = f"CASE WHEN NOT contains({text}, '.') OR contains({text}, 'e') THEN {quick} END"
     # A leading apostrophe is a spreadsheet's way of keeping a cell as text.
-    bare = f"replace(trim({text}, {literal(_SPACES + chr(9) + chr(39) + '%' * percent)}), '−', '-')"
+    padding = literal(_SPACES + "\t'$€£" + "%" * percent)
+    bare = f"translate(trim({text}, {padding}), '−０１２３４５６７８９．', '-0123456789.')"
     digits = f"replace(regexp_replace({bare}, '[^0-9eE+{decimal}-]', '', 'g'), ',', '.')"
     scale = f" / CASE WHEN contains({text}, '%') THEN 100 ELSE 1 END" if percent else ""
     spelled = (
         f"CASE WHEN regexp_full_match({bare}, {literal(_pattern(decimal))}) "
         f"THEN try_cast({digits} AS DOUBLE){scale} ELSE try_cast({bare} AS BOOLEAN)::DOUBLE END"
     )
-    return f"CASE {text} WHEN '0' THEN 0 WHEN '1' THEN 1 ELSE coalesce({quick}, {spelled}) END"
+    # Outside a CASE, DuckDB would work out the slow branch's repeated parts for every row.
+    shortcut = (
+        f"{text} WHEN '0' THEN 0 WHEN '1' THEN 1" if kind == "click" else f"WHEN {text} IS NULL THEN NULL"
+    )
+    return f"CASE {shortcut} ELSE coalesce({quick}, {spelled}) END"
 
 
-def has_mark_sql(column: str) -> str:
-    text = f"{column}::VARCHAR"
-    return f"(strlen({text}) > 2 AND (contains({text}, '.') OR contains({text}, ',')))"
+def doubtful_sql(text: str, value: str) -> str:
+    """Whether the other decimal mark might read a cell better: 1.234 is the shortest that both can read."""
+    has_mark = f"contains({text}, '.') OR contains({text}, ',')"
+    return f"CASE WHEN strlen({text}) > 4 OR {value} IS NULL THEN {has_mark} END"
 
 
 def evident_decimal(cells: Iterable[str]) -> str | None:

@@ -184,7 +184,8 @@ def _provenance(scans: list[Scan], rows: int) -> Provenance:
         worst = max(faulty or set_aside, key=lambda group: group.rows)
         taken = ", ".join(f"--{role} {name!r}" for role, name in columns.items())
         hint = "" if "trials" in columns else ", and with no --trials each row is one trial"
-        raise ValueError(f"only {counted(rows, 'row')} could be used. {worst} The columns were {taken}{hint}")
+        usable = f"only {counted(rows, 'row')}" if rows else "no row"
+        raise ValueError(f"{usable} could be used. {worst} The columns were {taken}{hint}")
     if not rows:
         raise ValueError(f"{', '.join(sources)}: there are no rows of data below the header")
     encodings = dict.fromkeys(scan.table.encoding for scan in scans if scan.table.encoding)

@@ -1,13 +1,15 @@
 """The rows of one table as times, arms and numbers: those that can be used, and why the others cannot."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from adswitch.logs.engine import Columns, literal
 from adswitch.logs.log import SetAside
-from adswitch.logs.numbers import has_mark_sql, is_numeric, number_sql
+from adswitch.logs.numbers import doubtful_sql, is_numeric, number_sql
 from adswitch.logs.table import Table
 from adswitch.logs.times import Times, time_text
 
@@ -21,9 +23,10 @@ TOTAL_ROW = "a row of totals"
 
 
 def arm_name(cell: str) -> str | None:
-    """None for a cell that names no arm."""
+    """Names that look the same are the same. None for a cell that names no arm."""
+    name = " ".join(unicodedata.normalize("NFC", re.sub("[\0\u200b\ufeff]", "", cell)).split())
     # Exports put an apostrophe before a name that a spreadsheet would take for a formula.
-    name = re.sub(r"^'(?=[=+@-])", "", cell.strip(BLANKS))
+    name = re.sub(r"^'(?=[=+@-])", "", name)
     return name if name and not re.fullmatch(TOTAL, name) else None
 
 
@@ -48,8 +51,11 @@ class Rows:
     def sql(self) -> str:
         """Every row's cells, as text and as values."""
         table = self.table
+        counts: Literal["count", "click"] = "count" if "trials" in self.numbers else "click"
         values = {"trials": "1"} | {
-            role: number_sql(f"c{at}", table.types[at], self.decimal, percent=role == "probability")
+            role: number_sql(
+                f"c{at}", table.types[at], self.decimal, "chance" if role == "probability" else counts
+            )
             for role, at in self.numbers.items()
         }
         if self.blank_is_zero:
@@ -59,12 +65,10 @@ class Rows:
         arm = f"c{table.layout.arm}::VARCHAR"
         if table.types[table.layout.arm] in ("FLOAT", "DOUBLE"):  # pandas, given ids with a gap among them
             arm = rf"regexp_replace({arm}, '\.0$', '')"
-        texts = [f"c{at}" for at in self.numbers.values() if not is_numeric(table.types[at])]
         cells = [
             f"{self.times.sql} AS time, {time_text(table)} AS time_text, coalesce({arm}, '') AS arm",
             *(f"{value} AS {role}" for role, value in values.items()),
             *(f"c{at}::VARCHAR AS {role}_text" for role, at in self.numbers.items()),
-            f"{' OR '.join(map(has_mark_sql, texts)) or 'false'} AS has_mark",
             "spare IS NOT NULL AND trim(spare) <> '' AS too_long",
         ]
         return f"(SELECT {', '.join(cells)} FROM source)"
@@ -96,6 +100,15 @@ class Rows:
     def usable(self) -> str:
         """Arms are left out of this: there are few, so they are checked once each, after grouping."""
         return " AND ".join(condition for condition, _ in self._rules())
+
+    @property
+    def written(self) -> dict[str, int]:
+        """The columns whose numbers come as text."""
+        return {role: at for role, at in self.numbers.items() if not is_numeric(self.table.types[at])}
+
+    @property
+    def doubtful(self) -> str:
+        return " OR ".join(doubtful_sql(f"{role}_text", role) for role in self.written) or "false"
 
     def set_aside(self, nameless: list[str], arms: list[str] | None) -> tuple[list[SetAside], list[str]]:
         """Why rows are unusable or have `nameless` arm cells, and some times that could not be read.
@@ -154,7 +167,7 @@ class Rows:
         found = self.table.select(f"""
             SELECT CASE WHEN {self.usable} THEN {slot} ELSE -1 END AS slot, arm, count(*) AS rows,
                 coalesce({trials}, 0)::DOUBLE AS trials, coalesce(sum(reward), 0) AS reward,
-                coalesce(bool_or(has_mark), false) AS has_mark
+                coalesce(bool_or({self.doubtful}), false) AS doubtful
             FROM {self.sql} GROUP BY 1, 2 ORDER BY 1, 2 LIMIT {limit}
         """)
         return {name: np.asarray(values) for name, values in found.items()}

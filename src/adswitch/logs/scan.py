@@ -8,7 +8,7 @@ from adswitch.logs.dates import ISO, read_date
 from adswitch.logs.engine import Columns
 from adswitch.logs.header import no_column
 from adswitch.logs.log import SetAside
-from adswitch.logs.numbers import evident_decimal, is_numeric
+from adswitch.logs.numbers import evident_decimal
 from adswitch.logs.options import DATE_ORDERS, Options
 from adswitch.logs.periods import Period, slot_sql
 from adswitch.logs.rows import NO_REWARD, Rows, arm_name
@@ -120,11 +120,11 @@ class Scan:
 
     def _settle_decimal(self, rows: Rows) -> Tally:
         """1.234 and 1,234 can each be read two ways. The way that leaves fewer impossible rows is right."""
-        written = [at for at in rows.numbers.values() if not is_numeric(self.table.types[at])]
+        written = rows.written.values()
         cells = [cell.strip() for at in written for cell in self.sample[at]]
         known = self.options.decimal or self.table.decimal or evident_decimal(cells)
         point = self._total(replace(rows, decimal=known or "."))
-        if known or not point.totals["has_mark"].any():
+        if known or not point.totals["doubtful"].any():
             return point
         comma = self._total(replace(rows, decimal=","))
         if point.unusable < comma.unusable or all(
@@ -142,7 +142,7 @@ class Scan:
         if hints == {"."}:
             return point
         texts = ", ".join(f"{role}_text" for role in rows.numbers)
-        marked = self.table.select(f"SELECT {texts} FROM {rows.sql} WHERE has_mark LIMIT 1")
+        marked = self.table.select(f"SELECT {texts} FROM {rows.sql} WHERE {rows.doubtful} LIMIT 1")
         example = next(cell for [cell] in marked.values() if {".", ","} & set(str(cell)))
         raise ValueError(
             f"the number {example!r} is ambiguous: it could have decimals or thousands, "

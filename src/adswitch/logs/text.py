@@ -25,6 +25,11 @@ from adswitch.logs.table import Table
 
 SEPARATORS = ",;\t|"
 HEAD_BYTES = 1 << 20
+# What spreadsheets and ad platforms save in, commonest first.
+ENCODINGS = [
+    "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp932", "gb18030",
+    "cp949", "cp1253", "cp1255", "cp1256",
+]  # fmt: skip
 
 
 def file_literal(path: Path) -> str:
@@ -47,11 +52,7 @@ class TextFile:
             head = (
                 file.read(HEAD_BYTES) + file.readline(HEAD_BYTES) + file.read(1).strip(bytes(range(1, 256)))
             )
-        if encoding is None:
-            guess = charset_normalizer.from_bytes(head).best()
-            if guess is None:
-                raise ValueError("it is not text, xlsx or Parquet; if it is text, give its --encoding")
-            encoding = "utf-8" if guess.encoding == "ascii" else guess.encoding
+        encoding = encoding or _guess_encoding(head)
         try:
             text = io.TextIOWrapper(io.BytesIO(head), encoding)
         except LookupError:
@@ -73,6 +74,18 @@ class TextFile:
                 source.readline()
             shutil.copyfileobj(source, target)
         return copy
+
+
+def _guess_encoding(head: bytes) -> str:
+    """A log has too few words to tell its language by. So UTF-8 wins where it fits, and order breaks ties."""
+    guesses = [
+        (name != "utf_8", match.chaos, ENCODINGS.index(name), name)
+        for match in charset_normalizer.from_bytes(head, threshold=1, cp_isolation=ENCODINGS)
+        for name in match.could_be_from_charset
+    ]
+    if not guesses:
+        raise ValueError("it is not text, xlsx or Parquet; if it is text, give its --encoding")
+    return min(guesses)[-1]
 
 
 @contextmanager

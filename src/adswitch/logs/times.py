@@ -78,6 +78,13 @@ def read_times(table: Table, sample: Sequence[str], options: Options, thorough: 
         )
     iso = _micros(f"try_cast({text} AS TIMESTAMPTZ)", zoned)
     if not thorough and sum(bool(ISO.fullmatch(cell)) for cell in cells) > len(cells) / 2:
+        # Without a zone in the text, DuckDB consults a calendar for each cell, at twice the cost.
+        if len(cells[0]) == len("2024-05-14"):
+            return Times(
+                f"CASE WHEN strlen({text}) = 10 THEN epoch_us(try_cast({text} AS DATE)) ELSE {iso} END"
+            )
+        if not zoned and not re.search("[Z+U-]", cells[0][10:]):
+            return Times(f"coalesce(epoch_us(try_cast({text} || 'Z' AS TIMESTAMPTZ)), {iso})")
         return Times(iso)
 
     # One cell for each date and each length stands for all the ways in which the column is written.
