@@ -15,12 +15,11 @@ from adswitch.logs.log import Log, Provenance, counted, pick_arms
 from adswitch.logs.options import LogOptions, Options
 from adswitch.logs.periods import Period, labels, with_year
 from adswitch.logs.rows import TOTAL_ROW
-from adswitch.logs.scan import MOST_CELLS, TOO_MANY_CELLS, Scan
+from adswitch.logs.scan import MOST_ARMS, MOST_CELLS, TOO_MANY_ARMS, TOO_MANY_CELLS, Scan
 from adswitch.logs.sources import Sources, blamed_on, open_sources
 from adswitch.logs.table import Table
 from adswitch.logs.times import MICROS, TimeKind
-
-MOST_ARMS = 2000
+from adswitch.stats.noise import Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +76,13 @@ def read_log(sources: Sources, *, progress: Progress | None = None, **options: U
         first, last = labels(np.array([times.min(), times.max()]), period, kind, settings.timezone)
         raise ValueError(f"the log, from {first} to {last}, would have {TOO_MANY_CELLS}")
     cell = (index - index.min()) * shape[1] + arm
+    provenance = reading.provenance
+    if repeats := _repeated_totals(cell, trials, rewards, [len(part[0]) for part in parts]):
+        remark = (
+            f"Two files have the very same total for a period and arm ({counted(repeats, 'time')}). "
+            "If the exports overlap, those rows are counted twice."
+        )
+        provenance = replace(provenance, remarks=(*provenance.remarks, remark))
     starts = period.start(np.arange(index.min(), index.max() + 1))
     return Log(
         arms=reading.arms,
@@ -87,8 +93,18 @@ def read_log(sources: Sources, *, progress: Progress | None = None, **options: U
         period=period.name(kind),
         kind=kind,
         randomised=all(scan.randomised for scan in reading.scans),
-        provenance=reading.provenance,
+        provenance=provenance,
     )
+
+
+def _repeated_totals(cell: NDArray[np.int64], trials: Floats, rewards: Floats, sizes: list[int]) -> int:
+    """How many totals, too large to agree by chance, stand in more than one source."""
+    if len(sizes) < 2:
+        return 0
+    keys, group = np.unique(cell * len(sizes) + np.repeat(range(len(sizes)), sizes), return_inverse=True)
+    totals = np.column_stack([keys // len(sizes), np.bincount(group, trials), np.bincount(group, rewards)])
+    totals = totals[totals[:, 1] >= 100]
+    return len(totals) - len(np.unique(totals, axis=0))
 
 
 def read_decisions(
@@ -126,10 +142,7 @@ def _read(
         named = sorted({name for scan in scans for name in scan.tally.names.values() if name}, key=_natural)
         wanted = None if options.arms is None else pick_arms(options.arms, named)
         if len(wanted or named) > MOST_ARMS:
-            raise ValueError(
-                f"the log has {len(named):,} arms, more than {MOST_ARMS:,}: "
-                "check --arm, or pick some with --arms"
-            )
+            raise ValueError(f"the log has {TOO_MANY_ARMS}")
         for scan in scans:
             with blamed_on(scan.table.name):
                 scan.account(wanted)

@@ -11,11 +11,10 @@ from adswitch.logs.engine import Columns, literal
 from adswitch.logs.log import SetAside
 from adswitch.logs.numbers import doubtful_sql, is_numeric, number_sql
 from adswitch.logs.table import Table
-from adswitch.logs.times import Times, time_text
+from adswitch.logs.times import BLANKS, Times, time_text
 
-BLANKS = " \t\u00a0\u200b\ufeff"
-# What spreadsheets and ad platforms write beside a sum. "Total Care" is an arm.
-TOTAL = r"(?i)(grand |sub-?)?totals?( *[:(].*)?|.* total|sum|summe|gesamt|gesamtergebnis|totale?:?"
+# What spreadsheets and ad platforms write beside a sum. "Total Care" and "Colgate Total" are arms.
+TOTAL = r"(?i)(grand |sub-?)?totals?( *[:(].*)?|summe|gesamt|gesamtergebnis|totale"
 PLACES_SHOWN = 5
 NO_REWARD = "the reward is blank"
 BAD_TIME = "the time is not a date that can be read"

@@ -16,7 +16,9 @@ from adswitch.logs.table import Table
 from adswitch.logs.times import read_times, time_text
 
 SAMPLE_ROWS = 1000
-MOST_CELLS = 5_000_000
+MOST_ARMS = 2000
+TOO_MANY_ARMS = f"more than {MOST_ARMS:,} arms: check --arm, or pick some with --arms"
+MOST_CELLS = 2_000_000
 TOO_MANY_CELLS = (
     f"more than {MOST_CELLS:,} totals by period and arm: check --time and --arm, or give a longer --period"
 )
@@ -61,6 +63,14 @@ class Scan:
             table.layout = replace(layout, time=layout.time[-1:])  # Beside "date", "time" has the date too.
         times = table.select(f"SELECT coalesce({time_text(table)}, '') AS x FROM source LIMIT {SAMPLE_ROWS}")
         self.time_sample = times["x"].tolist()
+        # A column of visitors' ids, named by mistake, is refused before the whole file is grouped by it.
+        arms = f"SELECT count(DISTINCT x) AS n FROM (SELECT c{layout.arm} AS x FROM source LIMIT 50000)"
+        if (
+            options.arms is None
+            and len(self.time_sample) == SAMPLE_ROWS
+            and table.select(arms)["n"][0] > 2 * MOST_ARMS
+        ):
+            raise ValueError(f"it has {TOO_MANY_ARMS}")
         self.remarks: list[str] = []
         self.set_aside: list[SetAside] = []
         self.tally = self._settle_decimal(

@@ -48,10 +48,9 @@ class TextFile:
     @classmethod
     def open(cls, path: Path, zipped: bool, encoding: str | None) -> "TextFile":
         with gzip.open(path) if zipped else path.open("rb") as file:
-            # End on a whole line, and in UTF-16 on a whole character.
-            head = (
-                file.read(HEAD_BYTES) + file.readline(HEAD_BYTES) + file.read(1).strip(bytes(range(1, 256)))
-            )
+            head = file.read(HEAD_BYTES) + file.readline(HEAD_BYTES)
+            if len(head) % 2 and file.read(1) == b"\0":  # the second half of a line end in UTF-16
+                head += b"\0"
         encoding = encoding or _guess_encoding(head)
         try:
             text = io.TextIOWrapper(io.BytesIO(head), encoding)
@@ -115,8 +114,8 @@ class Delimited(Table):
         )
         try:
             return super().select(query)
-        except duckdb.Error:
-            if self.tidied:
+        except duckdb.Error as error:
+            if self.tidied or isinstance(error, duckdb.OutOfMemoryException):
                 raise
         # DuckDB's fast reader takes no mixed line ends, line breaks in cells or rows far too long.
         with _decoding("utf-8"), self.path.open(encoding="utf-8") as file:

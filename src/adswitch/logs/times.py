@@ -20,6 +20,9 @@ MICROS = 1_000_000
 DAY = 86_400
 _CALENDAR_PARTS = ("year", "month", "day")
 MOST_PATTERNS = 60
+BLANKS = " \t\u00a0\u200b\ufeff"
+# Columns of these names count rounds, even where the counts look like dates.
+_COUNTERS = {"round", "step", "t", "period", "index", "id"}
 
 
 @dataclass(frozen=True)
@@ -68,15 +71,16 @@ def read_times(table: Table, sample: Sequence[str], options: Options, thorough: 
     if len(table.layout.time) == 1 and re.match("DATE|TIMESTAMP", table.types[first]):
         on_clock = zoned or "ZONE" not in table.types[first]
         return Times(_micros(f"c{first}", on_clock))
+    counter = plain(table.layout.names[first]) in _COUNTERS
     numbers = [cell for cell in cells if re.fullmatch(r"[0-9]+([.,][0-9]+)?([eE]\+?[0-9]+)?", cell)]
     if (
         len(numbers) > len(cells) / 2
         and sum(not read_date(cell, "dmy") for cell in numbers) > len(numbers) / 20
     ):
-        return _from_numbers(
-            text, statistics.median(float(cell.replace(",", ".")) for cell in numbers), zoned
-        )
-    iso = _micros(f"try_cast({text} AS TIMESTAMPTZ)", zoned)
+        typical = statistics.median(float(cell.replace(",", ".")) for cell in numbers)
+        return _from_numbers(text, typical, zoned, counter)
+    padded = f"trim({text}, {literal(BLANKS)})"
+    iso = _micros(f"coalesce(try_cast({text} AS TIMESTAMPTZ), try_cast({padded} AS TIMESTAMPTZ))", zoned)
     if not thorough and sum(bool(ISO.fullmatch(cell)) for cell in cells) > len(cells) / 2:
         # Without a zone in the text, DuckDB consults a calendar for each cell, at twice the cost.
         if len(cells[0]) == len("2024-05-14"):
@@ -123,13 +127,14 @@ def _micros(instant: str, zoned: bool) -> str:
     return f"epoch_us({instant}{'::TIMESTAMP' * zoned})"
 
 
-def _from_numbers(text: str, typical: float, zoned: bool) -> Times:
+def _from_numbers(text: str, typical: float, zoned: bool, counter: bool) -> Times:
     number = f"try_cast(replace({text}, ',', '.') AS DOUBLE)"
     for least, micros in ((1e17, 1e-3), (1e14, 1), (1e11, 1e3), (1e8, 1e6)):
         if typical >= least:
             since_1970 = f"try_cast({number} * {micros} AS BIGINT)"
             return Times(_micros(f"try(make_timestamptz({since_1970}))", zoned) if zoned else since_1970)
-    if 32_874 <= typical < 55_000:  # 1990 to 2050 as a spreadsheet counts days; 1970 is day 25,569.
+    # 1990 to 2050 as a spreadsheet counts days; 1970 is day 25,569.
+    if 32_874 <= typical < 55_000 and not counter:
         serial = f"try_cast(round(({number} - 25569) * {DAY}) * {MICROS} AS BIGINT)"
         return Times(serial, note="The times are numbers, read as a spreadsheet's dates.")
     return Times(f"try_cast({number} * {MICROS} AS BIGINT)", "numbered")

@@ -3,7 +3,7 @@
 import datetime
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
 from adswitch.logs.engine import Engine
 from adswitch.logs.header import HEADER_SEARCH, HeaderError, find_header
@@ -21,7 +21,7 @@ def open_workbook(engine: Engine, name: str, path: Path, options: Options) -> Ta
                 f"it has no sheet {options.sheet!r}, only {', '.join(map(repr, book.sheet_names))}"
             )
         titles = book.sheet_names if options.sheet is None else [options.sheet]
-        sheets = {title: _cells(book.get_sheet_by_name(title)) for title in titles}
+        sheets = {title: _cells(book, title) for title in titles}
     except CalamineError as error:
         raise ValueError(f"it cannot be read as a workbook ({error})") from error
 
@@ -44,8 +44,12 @@ def open_workbook(engine: Engine, name: str, path: Path, options: Options) -> Ta
     return delimited_table(engine, name, layout, copy, ",", skip + 1, True)
 
 
-def _cells(sheet: CalamineSheet) -> list[list[object]]:
+def _cells(book: CalamineWorkbook, title: str) -> list[list[object]]:
     """All cells from A1 on. A cell merged downwards, such as one date beside several arms, fills its rows."""
+    try:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+    except MergedCellsNotSupported:  # ods
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
     rows: list[list[object]] = [list(row) for row in sheet.to_python(skip_empty_area=False)]
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
         for row in rows[top + 1 : bottom + 1]:

@@ -1,0 +1,233 @@
+"""Files as people save them give the clean file's totals, or a message that names the cause."""
+
+import gzip
+import re
+
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from adswitch.logs import read_log, text
+from tests.logs.samples import HEADER, ROWS, assert_clean, table
+
+CLEAN = table()
+LINES = CLEAN.splitlines(keepends=True)
+
+
+def grouped(mark):
+    return lambda number: f"{number:,}".replace(",", mark)
+
+
+FORMS = {
+    "clean": CLEAN,
+    "tabs": table("\t"),
+    "semicolons": table(";"),
+    "bars": table("|"),
+    "spaces after commas": table(", "),
+    "all quoted": re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 5),
+    "no last line end": CLEAN.strip(),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "title rows": 'Report for "May, 5" banners\n\nAccount:,42\n' + CLEAN,
+    "separator line": "sep=;\n" + table(";"),
+    "total row": CLEAN + 'Total,,"320,392",16056\n',
+    "daily subtotal": CLEAN + "2024-05-08,Total,40000,2000\n",
+    "footer": CLEAN + "\nExported by the platform\n",
+    "blank rows": "".join([*LINES[:3], "\n", ",,,\n", "  \n", *LINES[3:], "\n\n"]),
+    "repeated header": "".join([*LINES[:5], LINES[0], *LINES[5:]]),
+    "rows out of order": table(rows=ROWS[::-1]),
+    "header case and spaces": table(header=(" DATE ", "Variant Name", "Impr.", "Clicks (all)")),
+    "trailing separators": LINES[0] + "".join(LINES[1:]).replace("\n", ",,,\n"),
+    "line break in another cell": "".join(line.strip() + ',"a\nb"\n' for line in LINES),
+    "padded arm": CLEAN.replace("Größe L", " Größe\u00a0L ", 3).replace("Café", "Cafe\u0301", 2),
+    "thousands commas": table(number=lambda n: f'"{n:,}"'),
+    "thousands points": table(";", number=grouped(".")),
+    "thousands spaces": table(";", number=grouped("\u202f")),
+    "thousands apostrophes": table(";", number=grouped("'")),
+    "decimal commas": table(";", number=lambda n: f"{n},00"),
+    "both marks": table(";", number=lambda n: grouped(".")(n) + ",0"),
+    "decimal points": table(number=lambda n: f"{n}.0"),
+    "exponents": table(number=lambda n: f"{n:.5E}"),
+    "cp1252": CLEAN.encode("cp1252"),
+    "UTF-16": table("\t").encode("utf-16"),
+    "gzip": gzip.compress(CLEAN.encode()),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms_of_a_text_file(form, read):
+    assert_clean(read(FORMS[form]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "cp1252"])
+def test_a_file_longer_than_the_part_whose_encoding_is_guessed(encoding, read, monkeypatch):
+    monkeypatch.setattr(text, "HEAD_BYTES", 201)
+    log = read(CLEAN.encode(encoding))
+    assert_clean(log)
+    assert log.encoding == encoding
+
+
+@pytest.mark.parametrize("name", ["Deë Märô-Buçrâdî", "Duva 👨‍🎨 ✅", "赤いボタン"])
+def test_utf8_is_never_taken_for_another_encoding(name, read):
+    assert name in read(CLEAN.replace("Café", name)).arms
+
+
+def test_the_encoding_can_be_given(read):
+    assert "Żółty" in read(CLEAN.replace("Café", "Żółty").encode("cp1250"), encoding="cp1250").arms
+
+
+def test_a_late_byte_of_another_encoding_names_the_option(read, monkeypatch):
+    monkeypatch.setattr(text, "HEAD_BYTES", 30)
+    with pytest.raises(ValueError, match="--encoding"):
+        read(CLEAN.replace("Café", "A").replace("Größe L", "B").encode() + b"2024-05-16,Caf\xe9,5,1\n")
+
+
+@pytest.fixture
+def frame():
+    return pd.DataFrame(ROWS, columns=HEADER).astype({"date": "datetime64[ns]"})
+
+
+WRITERS = {
+    "log.parquet": lambda frame, path: frame.to_parquet(path),
+    "log.xlsx": lambda frame, path: frame.to_excel(path, index=False, startrow=2, startcol=1),
+    "merged.xlsx": lambda frame, path: frame.set_index(["date", "arm"]).to_excel(path),
+    "log.jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True, date_format="iso"),
+    "log.json": lambda frame, path: frame.to_json(path, orient="records", date_format="iso", indent=2),
+    "log [1] it's *.txt": lambda frame, path: frame.to_csv(path),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_formats(name, frame, tmp_path):
+    WRITERS[name](frame, tmp_path / name)
+    assert_clean(read_log(tmp_path / name))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda frame: frame,
+        lambda frame: frame.set_index("date"),
+        lambda frame: frame.set_index("date").rename_axis(None),
+        lambda frame: frame.astype(str),
+        lambda frame: frame.astype({"arm": "category", "clicks": "Float64"}),
+        lambda frame: frame.assign(date=frame.date.dt.tz_localize("UTC").dt.tz_convert("America/Denver")),
+        lambda frame: [frame[:5], frame[5:]],
+        pa.Table.from_pandas,
+    ],
+)
+def test_data_frames(change, frame):
+    assert_clean(read_log(change(frame)))
+
+
+def test_several_files_of_different_forms(save, frame, tmp_path):
+    ambiguous = save(table(";", "%d/%m/%Y", rows=ROWS[:4]), "a", "cp1252")
+    frame[10:12].to_parquet(tmp_path / "c")
+    assert_clean(
+        read_log([ambiguous, save(table(date="%d/%m/%Y", rows=ROWS[4:10] + ROWS[12:])), tmp_path / "c"])
+    )
+
+
+def test_exports_that_overlap_are_pointed_out(save):
+    log = read_log([save(table(rows=ROWS[:10]), "a"), save(table(rows=ROWS[6:]), "b")])
+    assert "(4 times). If the exports overlap" in log.notes[-1]
+
+
+def test_a_file_given_twice_is_refused(save):
+    with pytest.raises(ValueError, match="given twice"):
+        read_log([save(CLEAN)] * 2)
+
+
+def test_the_sheet_with_the_log_is_found_and_two_are_a_question(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "book.xlsx"
+    book.active.append(["Notes"])
+    sheet = book.create_sheet("May")
+    for row in [HEADER, *ROWS]:
+        sheet.append(row)
+    book.save(path)
+    assert_clean(read_log(path))
+    book.copy_worksheet(sheet)
+    book.save(path)
+    with pytest.raises(ValueError, match="--sheet"):
+        read_log(path)
+    assert_clean(read_log(path, sheet="May"))
+
+
+def test_a_workbooks_numbers_are_never_ambiguous(frame, tmp_path):
+    frame.assign(clicks=1.125).to_excel(tmp_path / "book.xlsx")
+    assert read_log(tmp_path / "book.xlsx").rewards.sum() == 18
+
+
+def test_a_number_that_can_be_read_two_ways_is_a_question(read):
+    content = "date;arm;trials;reward\n2024-05-01;A;20000;1.234\n2024-05-01;B;20000;2.500\n"
+    with pytest.raises(ValueError, match=r"'1\.234' is ambiguous.*--decimal"):
+        read(content)
+    assert read(content, decimal=",").rewards.tolist() == [[1234, 2500]]
+    assert read(content, decimal=".").rewards.tolist() == [[1.234, 2.5]]
+    assert read(content + "2024-05-01;B;10;0,5\n" * 2).rewards.tolist() == [[1234, 2501]]
+
+
+def test_thousands_that_begin_after_many_plain_rows(read):
+    log = read("date;arm;trials;reward\n" + "2024-05-01;A;900;9\n" * 1500 + "2024-05-02;A;2.000;20\n" * 2)
+    assert log.trials.ravel().tolist() == [1_350_000, 4000]
+
+
+def test_rewards_as_words(read):
+    log = read(
+        "time,arm,clicked\n" + "".join(f"2024-05-01,A,{word}\n" for word in ["TRUE", "no", " yes", "false"])
+    )
+    assert (log.trials.sum(), log.rewards.sum()) == (4, 2)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        ("", {}, "empty"),
+        (LINES[0], {}, "no rows"),
+        (CLEAN, {"reward": "sales"}, "no column is named 'sales'.*'impressions', 'clicks'"),
+        (table(header=("date", "what", "impressions", "clicks")), {}, "--arm"),
+        (table(header=("when", "arm", "impressions", "clicks")), {}, "--time"),
+        (table(header=("date", "arm", "seen", "clicks")), {}, "more reward than trials.*no --trials"),
+        (table(header=("date", "arm", "clicks", "clicks")), {}, "two columns are named 'clicks'"),
+        (CLEAN, {"reward": "clicks", "trials": "clicks"}, "two options"),
+        (CLEAN.replace("Café,20007", '"Café,20007'), {}, "line 4 has a quotation mark"),
+        (table(number=lambda n: "0"), {}, "no traffic"),
+        (CLEAN, {"arms": "Café,Tea"}, "no arm 'Tea'"),
+        (CLEAN, {"encoding": "klingon"}, "unknown --encoding"),
+        (CLEAN, {"timezone": "Mars"}, "unknown --timezone"),
+        (CLEAN, {"period": "fortnight"}, "--period must be"),
+        (CLEAN + "2124-05-08,Café,5,1\n", {"period": "second"}, "to 2124.*longer --period"),
+        ("time,arm,reward\n" + "".join(f"1,{n},0\n" for n in range(2001)), {}, "2,000 arms"),
+        ("time,arm,reward\n" + "".join(f"1,{n},0\n" for n in range(5000)), {}, "it has more than 2,000 arms"),
+        (b"PK\x03\x04 cut short", {}, "workbook"),
+        (b"PAR1 cut short", {}, "log.csv"),
+        (gzip.compress(CLEAN.encode())[:-30], {}, "log.csv.*ended"),
+        ('{"time": 1, "arm": "A", "reward": 1}\n{"time": 2, "ar', {}, "Malformed JSON"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and 0 < len(value) < 40 else "",
+)
+def test_what_cannot_be_read_is_named(content, options, cause, read):
+    with pytest.raises(ValueError, match=cause):
+        read(content, **options)
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(st.integers(0, len(CLEAN.encode())), st.binary(max_size=3)), max_size=4))
+def test_a_damaged_file_is_read_soundly_or_refused(tmp_path_factory, damage):
+    content = bytearray(CLEAN.encode())
+    for at, replacement in damage:
+        content[at : at + 2] = replacement
+    path = tmp_path_factory.mktemp("damaged") / "log.csv"
+    path.write_bytes(content)
+    try:
+        log = read_log(path)
+    except ValueError as error:
+        assert "log.csv" in str(error)
+    else:
+        assert ((log.rewards >= 0) & (log.rewards <= log.trials)).all()
+        assert log.provenance.rows + sum(group.rows for group in log.set_aside) >= len(ROWS) - len(damage)

@@ -1,0 +1,100 @@
+"""Rows that cannot be used are counted, placed and explained."""
+
+import pandas as pd
+import pytest
+
+from adswitch.logs import read_log
+from tests.logs.samples import assert_clean, table
+
+
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [
+        ("2024-05-09,Café,5,7", "more reward than trials"),
+        ("2024-05-09,Café,-5,0", "trials are negative"),
+        ("2024-05-09,Café,5,-1", "reward is negative"),
+        ("2024-05-09,Café,10.5,1", "fractional"),
+        ("2024-05-09,Café,inf,1", "trials are blank or not a number"),
+        ("2024-05-09,Café,5,NaN", "reward is not a number"),
+        ("2024-05-09,Café,5,#N/A", "reward is not a number"),
+        ("2024-05-09,Café,20000,", "reward is blank"),
+        ("2024-05-09,Caf", "trials are blank"),
+        ("2024-05-09, ,5,1", "arm is blank"),
+        (",Café,5,1", "time is blank"),
+        ("2024-02-30,Café,5,1", "not a date"),
+        ("1970-01-01,Café,5,1", "not a date"),
+        ("2024-05-09,Café,20,000,600", "more cells than the header"),
+        ("Grand total,,5,1", "totals"),
+    ],
+)
+def test_a_bad_row_is_set_aside_with_its_line_and_reason(row, reason, read):
+    log = read(table() + row + "\n")
+    assert_clean(log)
+    [group] = log.set_aside
+    assert (group.rows, group.lines) == (1, (18,))
+    assert reason in group.reason
+    assert "line 18" in log.notes[-1]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("note", ["", '"two\nlines"'])
+def test_lines_are_those_of_an_editor(end, note, read):
+    good, bad = "2024-05-09,A,5,1,", "2024-05-09,A,5,7,"
+    lines = [
+        "Title",
+        "",
+        "date,arm,trials,reward,note",
+        "",
+        bad,
+        good + note,
+        "",
+        "",
+        bad,
+        ",,,,",
+        good,
+        bad,
+        "",
+    ]
+    content = "\n".join(lines)
+    expected = tuple(number for number, line in enumerate(content.split("\n"), 1) if line == bad)
+    for skipped in (0, 2):
+        [group] = read(content.split("\n", skipped)[-1].replace("\n", end)).set_aside
+        assert group.lines == tuple(number - skipped for number in expected)
+        assert (group.rows, group.trials, group.reward) == (3, 15, 21)
+
+
+def test_a_line_far_into_a_file_that_is_read_in_parallel(read):
+    good = "2024-05-09,a long name for an arm,0\n" * 400_000
+    assert read(f"time,arm,reward\n{good}2024-05-09,A,2\n{good}").set_aside[0].lines == (400_002,)
+
+
+def test_a_lone_point_in_the_trials_is_not_taken_for_a_thousand(read):
+    with pytest.raises(ValueError, match="--decimal"):
+        read(table() + "2024-05-09,Café,2.125,1\n")
+
+
+def test_blank_rewards_are_zeros_only_where_no_zero_is_written(read):
+    content = "time,arm,click\n" + "2024-05-09,A,1\n" + "2024-05-09,A,\n" * 3
+    log = read(content)
+    assert (log.trials.sum(), log.set_aside) == (4, ())
+    assert "read as 0" in log.notes[1]
+    log = read(content + "2024-05-09,A,0\n")
+    assert (log.trials.sum(), log.set_aside[0].rows) == (2, 3)
+
+
+def test_an_arm_may_begin_with_total_or_hold_a_comma(read):
+    content = 'time,arm,reward\n1,Total Care,1\n1,"Buy, now",0\n1,Buy,1\n1,NA,1\n1,007,1\n1,Other,9\n'
+    content += "1,Oral Total,1\n"
+    assert read(content).arms == ("007", "Buy", "Buy, now", "NA", "Oral Total", "Total Care")
+    log = read(content, arms="Total Care, Buy, now")
+    assert (log.arms, log.set_aside) == (("Total Care", "Buy, now"), ())
+
+
+def test_gaps_in_a_data_frame():
+    frame = pd.DataFrame({"time": [1, 1, 2, 2], "arm": [10, 2, None, 2], "reward": [1, 0, 1, None]})
+    log = read_log(frame)
+    assert log.arms == ("2", "10")
+    assert [(group.lines, group.reason) for group in log.set_aside] == [
+        ((3,), "the arm is blank"),
+        ((4,), "the reward is blank"),
+    ]
