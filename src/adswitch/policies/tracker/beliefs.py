@@ -193,28 +193,21 @@ class Beliefs(State):
             if row[WEIGHT + h] < NEGLIGIBLE:
                 return h
         for h in range(HYPOTHESES):
-            scratch[FIRST + h] = 1 / row[VARIANCE + h]
             # The fourth root keeps young, unlikely hypotheses apart: they are the ones that detect a change.
-            scratch[SECOND + h] = math.sqrt(math.sqrt(row[WEIGHT + h]))
-            scratch[THIRD + h] = math.inf
-        for other in range(HYPOTHESES):
-            mean, variance = row[MEAN + other], row[VARIANCE + other]
-            precision, importance = scratch[FIRST + other], scratch[SECOND + other]
+            precision, importance = 1 / row[VARIANCE + h], math.sqrt(math.sqrt(row[WEIGHT + h]))
+            scratch[FIRST + h], scratch[SECOND + h] = precision, importance
+        # A cost's bits order as it does. With the pair in the last eight, one vectorised minimum finds both.
+        cheapest = 2**63 - 1
+        for one in range(1, HYPOTHESES):
             for h in range(HYPOTHESES):
-                square = (mean - row[MEAN + h]) ** 2
-                divergence = (square + variance) * scratch[FIRST + h] + (
-                    square + row[VARIANCE + h]
-                ) * precision
-                cost = min(importance, scratch[SECOND + h]) * (divergence - 2)
-                closer = (cost < scratch[THIRD + h]) & (h != other)
-                scratch[THIRD + h] = cost if closer else scratch[THIRD + h]
-                scratch[FOURTH + h] = other if closer else scratch[FOURTH + h]
-        freed = 0
-        for h in range(HYPOTHESES):
-            if scratch[THIRD + h] < scratch[THIRD + freed]:
-                freed = h
-        self._merge(arm, int(scratch[FOURTH + freed]), freed)
-        return freed
+                square = (row[MEAN + one] - row[MEAN + h]) ** 2
+                divergence = (square + row[VARIANCE + one]) * scratch[FIRST + h]
+                divergence += (square + row[VARIANCE + h]) * scratch[FIRST + one]
+                cost = min(scratch[SECOND + one], scratch[SECOND + h]) * abs(divergence - 2)
+                key = int(np.float64(cost).view(np.int64)) & ~255 | one << 4 | h
+                cheapest = min(cheapest, key if h != one else 2**63 - 1)
+        self._merge(arm, cheapest >> 4 & 15, cheapest & 15)
+        return cheapest & 15
 
     def _merge(self, arm: int, kept: int, freed: int) -> None:
         row = self.rows[arm]
