@@ -1,6 +1,7 @@
 """Files as people save them give the clean file's totals, or a message that names the cause."""
 
 import gzip
+import io
 import re
 
 import openpyxl
@@ -37,7 +38,7 @@ FORMS = {
     "separator line": "sep=;\n" + table(";"),
     "total row": CLEAN + 'Total,,"320,392",16056\n',
     "daily subtotal": CLEAN + "2024-05-08,Total,40000,2000\n",
-    "footer": CLEAN + "\nExported by the platform\n",
+    "footer": CLEAN + "\nExported on 06/01/2024\n",
     "blank rows": "".join([*LINES[:3], "\n", ",,,\n", "  \n", *LINES[3:], "\n\n"]),
     "repeated header": "".join([*LINES[:5], LINES[0], *LINES[5:]]),
     "rows out of order": table(rows=ROWS[::-1]),
@@ -136,6 +137,12 @@ def test_several_files_of_different_forms(save, frame, tmp_path):
 def test_exports_that_overlap_are_pointed_out(save):
     log = read_log([save(table(rows=ROWS[:10]), "a"), save(table(rows=ROWS[6:]), "b")])
     assert "(4 times). If the exports overlap" in log.notes[-1]
+
+
+@pytest.mark.parametrize("source", [None, 5, io.StringIO(CLEAN)])
+def test_what_is_no_source_is_named(source):
+    with pytest.raises(ValueError, match="must be a path or a DataFrame"):
+        read_log(source)
 
 
 def test_a_file_given_twice_is_refused(save):

@@ -68,9 +68,9 @@ def test_a_line_far_into_a_file_that_is_read_in_parallel(read):
     assert read(f"time,arm,reward\n{good}2024-05-09,A,2\n{good}").set_aside[0].lines == (400_002,)
 
 
-def test_a_lone_point_in_the_trials_is_not_taken_for_a_thousand(read):
+def test_fractional_trials_among_plain_numbers_are_not_taken_for_thousands(read):
     with pytest.raises(ValueError, match="--decimal"):
-        read(table() + "2024-05-09,Café,2.125,1\n")
+        read(table() + "2024-05-09,Café,2.125,1\n" * 2)
 
 
 def test_blank_rewards_are_zeros_only_where_no_zero_is_written(read):

@@ -29,7 +29,12 @@ def log_of(*times, header="time"):
             "%Y-%m-%d 02:00:00 CEST",
             "%Y-%m-%dT12:00",
         ),
-        *(" %Y-%m-%d ", "%Y%m%dT120000Z", "%a %b %d %Y 12:00:00 GMT+0200 (Central European Summer Time)"),
+        *(
+            " %Y-%m-%d ",
+            "%Y-%m-%dT00:00:00+02:00",
+            "%Y%m%dT120000Z",
+            "%a %b %d %Y 12:00:00 GMT+0200 (Central European Summer Time)",
+        ),
     ],
 )
 def test_ways_to_write_a_date(date, read):

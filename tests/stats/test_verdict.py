@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adswitch.stats.verdict import Verdict, judge
+from adswitch.stats.verdict import judge
 from benchmarks.verdict import EQUAL, draw, ever_claims, swap, swap_outcome
 
 
@@ -75,7 +75,9 @@ def test_one_freak_day_changes_nothing(random):
 
 @pytest.mark.parametrize("lately", [[[0.02, 0.03]], [[0.025, 0.025]] * 8])
 def test_a_lead_in_doubt_is_withdrawn(lately, random):
-    assert story(judge(*draw(random, [[0.03, 0.02]] * 20 + lately))) == (None, [])
+    verdict = judge(*draw(random, [[0.03, 0.02]] * 20 + lately))
+    assert story(verdict) == (None, [])
+    assert verdict.last_best == (0, pytest.approx(19, abs=2))
 
 
 def test_a_lead_that_narrows_is_kept(random):
@@ -106,13 +108,15 @@ def test_a_new_arm_can_take_over(random):
 def test_an_arm_without_traffic_is_not_judged_but_a_past_leader_is_not_beaten(gone, best, random):
     trials = np.full((60, 3), 20_000)
     trials[20:, gone] = 0
-    assert judge(*draw(random, [[0.04, 0.03, 0.02]] * 60, trials)) == Verdict(best, idle=(gone,))
+    verdict = judge(*draw(random, [[0.04, 0.03, 0.02]] * 60, trials))
+    assert (story(verdict), verdict.idle) == ((best, []), (gone,))
 
 
 @pytest.mark.parametrize(("clicks", "best"), [(0, 0), (2, None)])
 def test_a_thin_arm_stands_in_the_way_only_if_it_looks_better(clicks, best):
     rewards = [[600, 400, 0]] * 19 + [[600, 400, clicks]]
-    assert judge([[20_000, 20_000, 2]] * 20, rewards) == Verdict(best, thin=(2,))
+    verdict = judge([[20_000, 20_000, 2]] * 20, rewards)
+    assert (verdict.best, verdict.thin) == (best, (2,))
 
 
 def test_periods_with_one_visitor_are_joined(random):

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from adswitch.cli.columns import check_outputs, column_options, output_path, read_log_and_tell
-from adswitch.cli.output import json_option, note, print_json, print_table, say
+from adswitch.cli.columns import check_outputs, column_options, output_path, print_answer, read_log_and_tell
+from adswitch.cli.output import json_option, note
 
 
 @click.command()
@@ -52,10 +52,4 @@ def command(
 
             replace_file(path, content(analysis).encode())  # A program may be reading the last one.
             note(f"Wrote {path}.")
-    answer, caveats = text.answer(analysis), text.caveats(analysis)
-    if as_json:
-        print_json({"answer": " ".join(answer), "caveats": caveats} | analysis.as_json())
-        return
-    say("\n".join(answer))
-    print_table(text.HEADER, text.rows(analysis))
-    say("\n".join(caveats))
+    print_answer(text, analysis, as_json)

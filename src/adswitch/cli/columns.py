@@ -1,12 +1,13 @@
-"""The options that say how to read a log, for every command that reads one."""
+"""What the commands that read a log share: its options, its notes and the shape of the answer."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from adswitch.cli.output import note, progress_bar
+from adswitch.cli.output import note, print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
     from adswitch.logs.log import Log
@@ -65,3 +66,14 @@ def read_log_and_tell(files: Sequence[str], **columns: Any) -> "Log":
     for text in log.notes:
         note(text)
     return log
+
+
+def print_answer(text: ModuleType, result: Any, as_json: bool) -> None:
+    """Print a result as its `text` module words it: the answer, the table, then the caveats."""
+    answer, caveats = text.answer(result), text.caveats(result)
+    if as_json:
+        print_json({"answer": " ".join(answer), "caveats": caveats} | result.as_json())
+        return
+    say("\n".join(answer))
+    print_table(text.HEADER, text.rows(result))
+    say("\n".join(caveats))

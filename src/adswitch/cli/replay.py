@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from adswitch.cli.columns import check_outputs, column_options, output_path
-from adswitch.cli.output import json_option, note, print_json, print_table, progress_bar, say
+from adswitch.cli.columns import check_outputs, column_options, output_path, print_answer
+from adswitch.cli.output import json_option, note, progress_bar
 
 
 @click.command()
@@ -48,10 +48,4 @@ def command(
 
         write_report(result, report)
         note(f"Wrote {report}.")
-    answer, caveats = text.answer(result), text.caveats(result)
-    if as_json:
-        print_json({"answer": " ".join(answer), "caveats": caveats} | result.as_json())
-        return
-    say("\n".join(answer))
-    print_table(text.HEADER, text.rows(result))
-    say("\n".join(caveats))
+    print_answer(text, result, as_json)

@@ -37,7 +37,8 @@ class Engine:
         job = self.worker.submit(lambda: self.connection.execute(query).fetchnumpy())
         try:
             while wait([job], timeout=0.1).not_done:
-                self.progress(max(self.connection.query_progress(), 0) / 100)
+                # DuckDB gives half of its 100 to the scan, which takes nearly all the time.
+                self.progress(min(max(self.connection.query_progress(), 0) / 50, 1))
         except BaseException:
             self.connection.interrupt()
             raise

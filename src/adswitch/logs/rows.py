@@ -167,9 +167,10 @@ class Rows:
             SELECT CASE WHEN {self.usable} THEN {slot} ELSE -1 END AS slot, arm, count(*) AS rows,
                 coalesce({trials}, 0)::DOUBLE AS trials, coalesce(sum(reward), 0) AS reward,
                 coalesce(bool_or({self.doubtful}), false) AS doubtful
-            FROM {self.sql} GROUP BY 1, 2 ORDER BY 1, 2 LIMIT {limit}
+            FROM {self.sql} GROUP BY 1, 2 LIMIT {limit}
         """)
-        return {name: np.asarray(values) for name, values in found.items()}
+        order = np.lexsort((found["arm"], found["slot"]))
+        return {name: np.asarray(values)[order] for name, values in found.items()}
 
 
 def _blank(cell: str) -> str:

@@ -1,5 +1,6 @@
 """Settle how one table spells its times and numbers, and total it."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -50,27 +51,16 @@ class Scan:
         needed = "probability" if decisions else "time"
         if getattr(layout, needed) in (None, ()):
             raise ValueError(no_column([needed], layout.names, options))
-        cells = ", ".join(f"coalesce(c{at}::VARCHAR, '') AS c{at}" for at in range(len(layout.names)))
-        self.sample = [
-            column.tolist()
-            for column in table.select(f"SELECT {cells} FROM source LIMIT {SAMPLE_ROWS}").values()
-        ]
-        if len(layout.time) > 1 and any(
-            read_date(cell, "ymd") or read_date(cell, "dmy")
-            for cell in self.sample[layout.time[-1]][:5]
-            if ":" in cell
-        ):
+        self.sample = self._first_cells([f"c{at}::VARCHAR" for at in range(len(layout.names))])
+        clocks = [cell for cell in self.sample[layout.time[-1]][:5] if ":" in cell] if layout.time[1:] else []
+        if any(read_date(cell, order) for cell in clocks for order in DATE_ORDERS):
             table.layout = replace(layout, time=layout.time[-1:])  # Beside "date", "time" has the date too.
-        times = table.select(f"SELECT coalesce({time_text(table)}, '') AS x FROM source LIMIT {SAMPLE_ROWS}")
-        self.time_sample = times["x"].tolist()
-        # A column of visitors' ids, named by mistake, is refused before the whole file is grouped by it.
-        arms = f"SELECT count(DISTINCT x) AS n FROM (SELECT c{layout.arm} AS x FROM source LIMIT 50000)"
-        if (
-            options.arms is None
-            and len(self.time_sample) == SAMPLE_ROWS
-            and table.select(arms)["n"][0] > 2 * MOST_ARMS
-        ):
-            raise ValueError(f"it has {TOO_MANY_ARMS}")
+        [self.time_sample] = self._first_cells([time_text(table)])
+        if options.arms is None and len(self.time_sample) == SAMPLE_ROWS:
+            # A column of visitors' ids, named by mistake, is refused before the file is grouped by it.
+            arms = f"SELECT count(DISTINCT x) AS n FROM (SELECT c{layout.arm} AS x FROM source LIMIT 50000)"
+            if table.select(arms)["n"][0] > 2 * MOST_ARMS:
+                raise ValueError(f"it has {TOO_MANY_ARMS}")
         self.remarks: list[str] = []
         self.set_aside: list[SetAside] = []
         self.tally = self._settle_decimal(
@@ -94,8 +84,15 @@ class Scan:
         if rows != self.tally.rows:
             self.tally = self._total(rows)
             self._explain(arms)
+        if rows.decimal == ",":
+            self.remarks.append("Numbers are read with a decimal comma: 1.234 is over a thousand.")
         if rows.times.note:
             self.remarks.append(rows.times.note)
+
+    def _first_cells(self, columns: list[str]) -> list[list[str]]:
+        cells = ", ".join(f"coalesce({column}, '') AS x{at}" for at, column in enumerate(columns))
+        found = self.table.select(f"SELECT {cells} FROM source LIMIT {SAMPLE_ROWS}")
+        return [column.tolist() for column in found.values()]
 
     def _shows_random_choice(self) -> bool:
         """Whether the first rows carry probabilities, not all of them 1."""
@@ -145,9 +142,11 @@ class Scan:
         others = [
             column for at, column in enumerate(self.sample) if at not in (*layout.time, layout.arm, *written)
         ]
-        hints = {evident_decimal(column) for column in others} - {None}
-        # A single 1.234 among plain numbers is as likely a slip as a thousand.
-        if comma.unusable + 1 < point.unusable or hints == {","}:
+        plain = [cell for cell in cells if not re.fullmatch(r"[0-9]{1,3}[.,][0-9]{3}", cell)]
+        hints = {evident_decimal(column) for column in (*others, plain)} - {None}
+        # A single 1.234, or some beside a plain 20000, are as likely slips as thousands.
+        ungrouped = any(len(cell) > 4 and cell.isdigit() for cell in cells)
+        if (comma.unusable + 1 < point.unusable and not ungrouped) or hints == {","}:
             return comma
         if hints == {"."}:
             return point

@@ -33,7 +33,8 @@ def blamed_on(name: str) -> Iterator[None]:
 
 
 def open_sources(engine: Engine, sources: Sources, options: Options) -> list[Table]:
-    listed = list(sources) if isinstance(sources, list | tuple | Iterator) else [sources]
+    several = isinstance(sources, list | tuple | Iterator) and not hasattr(sources, "read")
+    listed = list(sources) if several else [sources]
     if not listed:
         raise ValueError("no log was given")
     tables, seen = [], set()
@@ -91,7 +92,7 @@ def _open_frame(engine: Engine, frame: Any, options: Options) -> Table:
     view = engine.new_name()
     try:
         engine.connection.register(view, frame)
-    except duckdb.InvalidInputException:
+    except (duckdb.InvalidInputException, TypeError):
         raise ValueError(
             f"a log must be a path or a DataFrame with columns, not this {type(frame).__name__}"
         ) from None

@@ -82,31 +82,45 @@ def read_times(table: Table, sample: Sequence[str], options: Options, thorough: 
     padded = f"trim({text}, {literal(BLANKS)})"
     iso = _micros(f"coalesce(try_cast({text} AS TIMESTAMPTZ), try_cast({padded} AS TIMESTAMPTZ))", zoned)
     if not thorough and sum(bool(ISO.fullmatch(cell)) for cell in cells) > len(cells) / 2:
-        # Without a zone in the text, DuckDB consults a calendar for each cell, at twice the cost.
-        if len(cells[0]) == len("2024-05-14"):
-            return Times(
-                f"CASE WHEN strlen({text}) = 10 THEN epoch_us(try_cast({text} AS DATE)) ELSE {iso} END"
-            )
-        if not zoned and not re.search("[Z+U-]", cells[0][10:]):
-            return Times(f"coalesce(epoch_us(try_cast({text} || 'Z' AS TIMESTAMPTZ)), {iso})")
-        return Times(iso)
+        return Times(_from_iso(text, iso, cells, zoned))
+    return _from_patterns(table, iso, options)
 
-    # One cell for each date and each length stands for all the ways in which the column is written.
-    survey = (
-        f"SELECT min(x) AS x FROM (SELECT {text} AS x FROM source) WHERE x <> '' GROUP BY x[:13], strlen(x)"
-    )
-    cells = [*cells[:200], *table.select(f"{survey} LIMIT 100000")["x"]]
+
+def _from_patterns(table: Table, iso: str, options: Options) -> Times:
+    # Two cells for each beginning and length stand for the whole column. A footer has a date, but no arm.
+    text, zoned = time_text(table), options.timezone is not None
+    survey = table.select(f"""
+        SELECT min(x) AS first, max(x) AS last
+        FROM (SELECT {text} AS x FROM source WHERE c{table.layout.arm}::VARCHAR <> '')
+        WHERE x <> '' GROUP BY left(x, 13), strlen(x) LIMIT 100000
+    """)
+    cells = {*survey["first"], *survey["last"]}
     others = {cell for cell in cells if not ISO.fullmatch(cell.strip())}
     named = "".join(plain(table.layout.names[at])[:1] for at in _time_columns(table))
     order = "ymd" if named.startswith(("ymd", "md")) else options.date_order or settle_order(_by_date(others))
     patterns = Counter(found[0] for cell in others if (found := read_date(cell, order or "dmy")))
-    has_iso = len(others) < len(set(cells))
+    has_iso = len(others) < len(cells)
     dated = has_iso or 2 * sum(n for pattern, n in patterns.items() if pattern.has_year) >= patterns.total()
     usual = [pattern for pattern, _ in patterns.most_common() if pattern.has_year == dated][:MOST_PATTERNS]
     # %Y would take a year of two digits for one in antiquity.
     usual.sort(key=lambda pattern: "%y" not in pattern.strptime)
     ways = [_micros(_strptime(text, pattern), zoned) for pattern in usual] + [iso] * dated
     return Times(f"coalesce({', '.join(ways)})", "dated" if dated else "yearless", order)
+
+
+def _from_iso(text: str, iso: str, cells: list[str], zoned: bool) -> str:
+    """`iso` reads any ISO 8601; the sample `cells` may allow better."""
+    # Daily totals stamped with the local midnight mean that date, not the evening before in UTC.
+    midnights = all(re.fullmatch(r".{11}00:00[:.0]*[+-].*", cell) for cell in cells)
+    if midnights and not zoned and len(set(cells)) > 1:
+        day = f"epoch_us(try_cast(({text})[:10] AS DATE))"
+        return f"CASE WHEN ({text})[12:16] = '00:00' THEN {day} ELSE {iso} END"
+    # Without a zone in the text, DuckDB consults a calendar for each cell, at twice the cost.
+    if len(cells[0]) == len("2024-05-14"):
+        return f"CASE WHEN strlen({text}) = 10 THEN epoch_us(try_cast({text} AS DATE)) ELSE {iso} END"
+    if not zoned and not re.search("[Z+U-]", cells[0][10:]):
+        return f"coalesce(epoch_us(try_cast({text} || 'Z' AS TIMESTAMPTZ)), {iso})"
+    return iso
 
 
 def _by_date(cells: set[str]) -> list[str]:

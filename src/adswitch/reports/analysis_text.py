@@ -64,6 +64,11 @@ def answer(analysis: Analysis) -> list[str]:
         sentences.append(
             f"Before that, the best arm changed {'once' if earlier == 1 else f'{earlier} times'}."
         )
+    if analysis.best is None and analysis.verdict.last_best:
+        arm, period = analysis.verdict.last_best
+        sentences.append(
+            f"“{log.arms[arm]}” was clearly best until about {when(log, period)}, but not since."
+        )
     return sentences + ["No change of the best arm has been shown."] * (not analysis.changes)
 
 

@@ -34,12 +34,14 @@ class Verdict:
     """Arms and periods are indices. `best` is None when the data cannot tell yet.
 
     `idle` arms have had no traffic lately and `thin` ones next to none; `best` says nothing about them.
+    `last_best` is the arm that was surely best most recently, and the last period in which it was.
     """
 
     best: int | None
     changes: tuple[Change, ...] = ()
     idle: tuple[int, ...] = ()
     thin: tuple[int, ...] = ()
+    last_best: tuple[int, int] | None = None
 
 
 def judge(trials: ArrayLike, rewards: ArrayLike, error_rate: float = 0.05) -> Verdict:
@@ -61,8 +63,8 @@ def judge(trials: ArrayLike, rewards: ArrayLike, error_rate: float = 0.05) -> Ve
     field = _Field(np.add.reduceat(trials, firsts), np.add.reduceat(rewards, firsts), error_rate)
 
     leaders = field.leaders()
-    changes = []
-    for before, after in pairwise(np.flatnonzero(leaders >= 0).tolist()):
+    led, changes = np.flatnonzero(leaders >= 0).tolist(), []
+    for before, after in pairwise(led):
         previous, best = int(leaders[before]), int(leaders[after])
         if previous != best:
             period = min(max(field.took_over(best, after), before + 1), after)
@@ -75,6 +77,7 @@ def judge(trials: ArrayLike, rewards: ArrayLike, error_rate: float = 0.05) -> Ve
         changes=tuple(changes),
         idle=tuple(np.flatnonzero(field.idle[-1]).tolist()),
         thin=tuple(np.flatnonzero(field.thin[-1]).tolist()),
+        last_best=(int(leaders[led[-1]]), int(lasts[led[-1]])) if led else None,
     )
 
 
