@@ -8,6 +8,7 @@ from adswitch.compiled import Floats, FloatTable, State, outlined
 from adswitch.stats.hull import LOWER, UPPER, Hulls
 
 ROUNDING = 1e-3  # A cushion below this may be rounding error.
+LONG_CHAIN = 48  # vertices; it takes drift without noise
 
 
 class Bands(State):
@@ -65,17 +66,44 @@ class Bands(State):
 
     @outlined
     def _push_edge(self, arm: int, side: int) -> bool:
-        sign, chain, vertices = 1.0 - 2 * side, 2 * arm + side, self.paths.vertices
+        """The upper side is the lower one with all rewards negated."""
+        sign, last = 1.0 - 2 * side, self.paths.sizes[2 * arm + side] - 1
         before = edge = sign * self.edges[arm, side]
-        cushion = math.inf
-        for position in range(self.paths.sizes[chain] - 1):
-            window = self.pulls[arm] - vertices[chain, position, 0]
-            gained = sign * (self.totals[arm] - vertices[chain, position, 1])
+        position, stride, cushion = 0, 1, math.inf
+        while position < last:
+            window, gained = self._suffix(arm, side, position)
             surplus, needed = gained - edge * window, math.sqrt(self.level * window)
             cushion = min(cushion, max(needed, self.level) - surplus)
             # This covers the short suffixes, whose starts need not be vertices.
             cushion = min(cushion, self.level - surplus * min(self.level / window, 1.0))
             if surplus > needed:
                 edge = (gained - needed) / window
+            if last > LONG_CHAIN:
+                stride, edge = self._leap(
+                    arm, side, position, max(min(2 * stride, last - position - 1), 1), edge
+                )
+                cushion = -math.inf
+            position += stride
         self.edges[arm, side], self.cushions[arm, side] = sign * edge, cushion
         return bool(edge > before)
+
+    @outlined
+    def _leap(self, arm: int, side: int, position: int, stride: int, edge: float) -> tuple[int, float]:
+        """How many vertices on to go. Those in between cannot pass the edge unless their tangent does."""
+        window, gained = self._suffix(arm, side, position)
+        next_window, next_gained = self._suffix(arm, side, position + 1)
+        slope = (gained - next_gained) / (window - next_window)
+        while stride > 1:
+            far, far_gained = self._suffix(arm, side, position + stride)
+            needed = math.sqrt(self.level * far)
+            edge = max(edge, (far_gained - needed) / far)
+            if gained - slope * (window - far) - edge * far < needed:
+                break
+            stride >>= 1
+        return stride, edge
+
+    def _suffix(self, arm: int, side: int, position: int) -> tuple[float, float]:
+        """The pulls and the signed sum since a vertex."""
+        vertices, chain = self.paths.vertices, 2 * arm + side
+        gained = self.totals[arm] - vertices[chain, position, 1]
+        return self.pulls[arm] - vertices[chain, position, 0], -gained if side == UPPER else gained
