@@ -26,7 +26,7 @@ def break_even_power():
 
 
 def cost_and_errors(page):
-    counts, runs = [2, 4, 8] if page.quick else [2, 4, 8, 16, 32, 64], page.runs(1000)
+    counts, runs = [2, 4, 8] if page.quick else [2, 4, 8, 16, 32], page.runs(1000)
     page.section("Finding the best arm")
     page.say(f"""
         The last arm has the mean {HIGH} and all others {LOW}; δ = {DELTA}, and the methods that take a gap
@@ -48,7 +48,7 @@ def cost_and_errors(page):
     page.say(f"""
         Median elimination's cost per arm has a limit, and naive's grows as ln K. That advantage shows only at
         sizes that nobody has: by their formulas, the costs meet at about 10^{break_even_power():.0f} arms.
-        Before that limit, median elimination's cost per arm is still rising, and faster than naive's.""")
+        At the sizes above, median elimination's cost per arm is still far below its limit, and rising.""")
 
 
 def published_means(page):

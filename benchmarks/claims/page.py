@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 import adswitch
 from adswitch.reports import plots
 from adswitch.simulation.results import standard_error
+from benchmarks.figures import table
 
 
 class Curve(NamedTuple):
@@ -55,13 +56,13 @@ class Page:
     def runs(self, runs):
         return 3 if self.quick else runs
 
-    def regret(self, spec, sizes, scenarios, rounds=2e8):
+    def simulate(self, spec, scenarios, rounds=1e8):
         """Each scenario gets about `rounds` rounds, in 4 to 1,000 runs."""
         runs = [self.runs(int(np.clip(rounds / scenario.horizon, 4, 1000))) for scenario in scenarios]
         results = (
             adswitch.simulate(each, spec, count, 1) for each, count in zip(scenarios, runs, strict=True)
         )
-        return Curve.of(sizes, [result[spec].regret for result in results])
+        return [result[spec] for result in results]
 
     def section(self, title):
         self.parts.append(f"## {title}")
@@ -84,6 +85,7 @@ class Page:
             yield panels
             for axes, x_label in zip(panels, x_labels, strict=True):
                 axes.set(xscale="log", yscale="log", xlabel=x_label, ylabel=y_label)
+                axes.set_xticks(axes.lines[0].get_xdata().astype(float))
                 for axis in (axes.xaxis, axes.yaxis):
                     axis.set_major_formatter(lambda value, _: short(value))
                     axis.set_minor_formatter("")
@@ -105,12 +107,6 @@ class Page:
 
 def wrapped(text):
     return textwrap.fill(" ".join(text.split()), 110, break_on_hyphens=False)
-
-
-def table(header, rows):
-    return "\n".join(
-        "| " + " | ".join(map(str, row)) + " |" for row in [header, ["---"] * len(header), *rows]
-    )
 
 
 def short(value):

@@ -13,7 +13,7 @@ from benchmarks.claims.page import span
 PROBLEMS = [
     (0.2, 0.3, 2),
     (0.1, 0.3, 3),
-    (0.01, 0.01, 2),
+    (0.01, 0.02, 2),
     (0.5, 0.1, 2),
     (0.02, 0.04, 5),
     (0.1, 0.15, 20),
@@ -78,8 +78,8 @@ def tracking(page):
     rows, ratios = [], []
     for problem, needs in plans(page):
         planned = needs.tracking
-        learn = rounds_to_learn(needs, page.runs(int(np.clip(2e6 / planned.learn.visitors, 3, 100))))
-        notice = rounds_to_notice(needs, page.runs(400 if needs.arms == 2 else 100))
+        learn = rounds_to_learn(needs, page.runs(int(np.clip(1e6 / planned.learn.visitors, 3, 100))))
+        notice = rounds_to_notice(needs, page.runs(400 if needs.arms == 2 else 40))
         ratios += [learn / planned.learn.visitors, notice / planned.notice.visitors]
         figures = (planned.horizon, planned.learn.visitors, learn, planned.notice.visitors, notice)
         rows.append([*problem, *(f"{figure:,.0f}" for figure in figures)])

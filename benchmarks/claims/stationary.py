@@ -4,20 +4,26 @@ import numpy as np
 
 import adswitch
 from adswitch import bounds
-from benchmarks.claims.page import short, span
+from benchmarks.claims.page import Curve, short, span
 
 MEANS = [0.5, 0.3]
 
 
-def regret_by_horizon(page, spec, first, last):
+def regret_by_horizon(page, spec, first, last, rounds=2e8):
     horizons = page.horizons(first, last)
-    return page.regret(spec, horizons, [adswitch.Scenario(MEANS, horizon=each) for each in horizons])
+    results = page.simulate(spec, [adswitch.Scenario(MEANS, horizon=each) for each in horizons], rounds)
+    return Curve.of(horizons, [result.regret for result in results])
 
 
 def follow_the_leader(page):
-    curve, bound = regret_by_horizon(page, "follow-the-leader", 1, 6), bounds.follow_the_leader_regret(MEANS)
+    curve, bound = (
+        regret_by_horizon(page, "follow-the-leader", 1, 6, 1e9),
+        bounds.follow_the_leader_regret(MEANS),
+    )
     page.section("Follow the leader")
-    page.finding("`follow-the-leader`: regret is flat in T", f"exponent {curve.exponent(slice(2, None)):.2f}")
+    page.finding(
+        "`follow-the-leader`: regret is flat in T", f"exponent {curve.exponent(slice(2, None)):z.2f}"
+    )
     page.say(f"""
         The means are {MEANS}, here and in the next two sections. This policy sees both arms' rewards in
         every round, so a mistake costs it no knowledge. Its regret ends at {curve.values[-1]:.2f}, against a
@@ -28,7 +34,7 @@ def follow_the_leader(page):
 
 
 def explore_then_exploit(page):
-    curve = regret_by_horizon(page, "explore-then-exploit", 3, 8)
+    curve = regret_by_horizon(page, "explore-then-exploit", 3, 7)
     limits = np.array([bounds.explore_then_exploit_regret(2, horizon) for horizon in curve.sizes])
     bare = curve._replace(values=curve.values / np.cbrt(np.log(curve.sizes)))
     page.section("Explore, then exploit")
@@ -47,7 +53,7 @@ def explore_then_exploit(page):
 def logarithmic_regret(page):
     page.section("Successive elimination and UCB")
     limits = {"successive-elimination": bounds.successive_elimination_regret, "ucb": bounds.ucb_regret}
-    curves, rows = {spec: regret_by_horizon(page, spec, 3, 8) for spec in limits}, []
+    curves, rows = {spec: regret_by_horizon(page, spec, 3, 7) for spec in limits}, []
     lowest = [bounds.lai_robbins(MEANS, horizon) for horizon in curves["ucb"].sizes]
     with page.plot("logarithmic", "Regret of elimination and UCB between their bounds", "T") as (axes,):
         for colour, (spec, curve) in enumerate(curves.items()):
@@ -64,5 +70,6 @@ def logarithmic_regret(page):
         curve.guide(axes, lowest, "Lai-Robbins lower bound")
     page.say(f"""
         The exponents are fitted from T = {short(curve.sizes[2])}. In the limit, no policy that is good at all
-        means keeps regret / ln T below {bounds.lai_robbins(MEANS):.1f}.""")
+        means keeps regret / ln T below {bounds.lai_robbins(MEANS):.1f}. UCB's ratio approaches its own limit
+        from below, which lifts its exponent.""")
     page.table(["Regret / ln T at T =", *map(short, curve.sizes)], rows)

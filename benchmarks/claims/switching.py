@@ -5,11 +5,11 @@ import numpy as np
 import adswitch
 from adswitch import bounds
 from benchmarks.adswitch_k_constant import uniform_regret
-from benchmarks.claims.page import short, span
+from benchmarks.claims.page import Curve, short
 
 
-def swaps(changes, horizon):
-    means = [np.roll([0.7, 0.3], turn) for turn in range(changes + 1)]
+def swaps(pair, changes, horizon):
+    means = [np.roll(pair, turn) for turn in range(changes + 1)]
     return adswitch.Scenario(means, np.arange(changes + 1) * horizon // (changes + 1), horizon)
 
 
@@ -20,7 +20,8 @@ def glides(legs, horizon):
 
 def sweep(page, spec, name, sizes, scenarios, rates, rounds):
     """The curve, and a table that shows where the rate sets in."""
-    curve = page.regret(spec, sizes, scenarios, rounds)
+    results = page.simulate(spec, scenarios, rounds)
+    curve = Curve.of(sizes, [result.regret for result in results])
     slopes = np.diff(np.log(curve.values)) / np.diff(np.log(curve.sizes))
     shares = curve.values / [uniform_regret(scenario) for scenario in scenarios]
     page.table(
@@ -29,14 +30,16 @@ def sweep(page, spec, name, sizes, scenarios, rates, rounds):
             ["Regret / uniform play's", *(f"{share:.3f}" for share in shares)],
             ["Regret / rate", *(f"{ratio:.2f}" for ratio in curve.values / rates)],
             ["Exponent since the last column", "", *(f"{slope:.2f}" for slope in slopes)],
+            ["Restarts per run", *(f"{result.summary()['reports']:.1f}" for result in results)],
         ],
     )
     return curve, shares
 
 
-def exponents(curve):
-    late = f"{curve.exponent(slice(-3, None)):.2f} from T = {short(curve.sizes[-3])}"
-    return f"exponent {curve.exponent():.2f}; {late}"
+def exponents(curve, rates):
+    late, claimed = (each.exponent(slice(-3, None)) for each in (curve, curve._replace(values=rates)))
+    since = short(curve.sizes[-3])
+    return f"exponent {curve.exponent():.2f}; from T = {since} it is {late:.2f}, and the rate's {claimed:.2f}"
 
 
 def first_below(curve, shares, limit):
@@ -45,40 +48,43 @@ def first_below(curve, shares, limit):
 
 
 def abrupt_changes(page):
-    horizons = page.horizons(4, 9)
-    fixed, counts = horizons[-2], [0, 1, 3, 7, 15, 31, 63, 127, 255]
-    page.section("AdSwitch under abrupt changes")
-    page.say(f"""
-        Two arms with the means 0.7 and 0.3 swap L times, evenly spaced: L = 3 while T varies, and
-        T = {short(fixed)} while L does. The rate is ln T √((L + 1) T); its factor is not known.""")
+    horizons, counts = page.horizons(4, 8), [0, 3, 15, 63, 255]
+    fixed = horizons[-1]
     in_horizon = [bounds.adswitch_rate(horizon, 3) for horizon in horizons]
     in_changes = [bounds.adswitch_rate(fixed, count) for count in counts]
-    by_horizon, shares = sweep(
-        page, "adswitch", "T", horizons, [swaps(3, each) for each in horizons], in_horizon, 1e9
-    )
-    by_changes, _ = sweep(
-        page, "adswitch", "L + 1", np.add(counts, 1), [swaps(each, fixed) for each in counts], in_changes, 8e8
-    )
-    page.finding(
-        "`adswitch`: regret grows as √T, times ln T",
-        exponents(by_horizon),
-    )
-    page.finding("`adswitch`: regret grows as √(L + 1)", f"exponent {by_changes.exponent():.2f}")
+    page.section("AdSwitch under abrupt changes")
     page.say(f"""
-        The square root shows only at sizes that few have. Although the gap is a huge 0.4, the regret is below
-        a quarter of uniform play's {first_below(by_horizon, shares, 0.25)}. A gap ten times smaller needs
-        about a hundred times the rounds. In L the regret stays at {span(by_changes.values / in_changes)}
-        times the rate, and cannot pass uniform play's by much, which flattens the curve's end.""")
+        Two arms swap their means L times, evenly spaced: L = 3 while T varies, and T = {short(fixed)} while L
+        does. The rate is ln T √((L + 1) T). Its factor is not known, and its proof needs far larger constants
+        than the defaults.""")
     with page.plot("adswitch", "AdSwitch's regret against T and against L", "T", "L + 1") as (left, right):
-        by_horizon.draw(left, "adswitch")
+        for colour, means in enumerate([(0.7, 0.3), (0.9, 0.1)]):
+            label = f"means {means[0]} and {means[1]}"
+            page.say(f"With the {label}:")
+            longer = [swaps(means, 3, horizon) for horizon in horizons]
+            busier = [swaps(means, count, fixed) for count in counts]
+            by_horizon, _ = sweep(page, "adswitch", "T", horizons, longer, in_horizon, 2e8)
+            by_changes, _ = sweep(page, "adswitch", "L + 1", np.add(counts, 1), busier, in_changes, 2e8)
+            page.finding(
+                f"`adswitch`, {label}: regret grows as √T, times ln T", exponents(by_horizon, in_horizon)
+            )
+            page.finding(
+                f"`adswitch`, {label}: regret grows as √(L + 1)", f"exponent {by_changes.exponent():.2f}"
+            )
+            by_horizon.draw(left, label, colour)
+            by_changes.draw(right, label, colour)
         by_horizon.draw_shape(left, in_horizon, "ln T √T")
-        by_changes.draw(right, "adswitch")
         by_changes.draw_shape(right, in_changes, "√(L + 1)")
+    page.say("""
+        The square roots show where false restarts are rare. At the smaller gap the default constants allow
+        more of them as T grows, and each one raises the rate of checks as a real change would, so the claim
+        does not show at any of these sizes. A gap ten times smaller needs about a hundred times the rounds
+        for the same share of uniform play's regret.""")
 
 
 def drift(page):
     horizons = page.horizons(4, 8)
-    fixed, legs = horizons[-1] // 2, [1, 2, 4, 8, 16]
+    fixed, legs = horizons[-1] // 5, [1, 4, 16]
     longer, faster = [glides(1, each) for each in horizons], [glides(each, fixed) for each in legs]
     in_horizon, in_variation = (
         [bounds.drift_rate(3, each.horizon, each.variation) for each in family] for family in (longer, faster)
@@ -88,20 +94,20 @@ def drift(page):
         Three arms with the means 0.9, 0.5 and 0.1 glide into each other's places. V is the variation:
         V = {longer[0].variation:g} while T varies, and T = {short(fixed)} while V does. The rate is
         (KV)^(1/3) T^(2/3) + √(KT), which leaves out logarithms, and was announced without a proof.""")
-    by_horizon, shares = sweep(page, "adswitch-k", "T", horizons, longer, in_horizon, 5e7)
+    by_horizon, shares = sweep(page, "adswitch-k", "T", horizons, longer, in_horizon, 4e7)
     variations = [round(each.variation, 6) for each in faster]
-    by_variation, _ = sweep(page, "adswitch-k", "V", variations, faster, in_variation, 5e7)
+    by_variation, _ = sweep(page, "adswitch-k", "V", variations, faster, in_variation, 4e7)
     page.finding(
         "`adswitch-k`: regret under drift grows as T^(2/3), times logarithms",
-        exponents(by_horizon),
+        exponents(by_horizon, in_horizon),
     )
     page.finding(
         "`adswitch-k`: regret under drift grows as V^(1/3)", f"exponent {by_variation.exponent():.2f}"
     )
     page.say(f"""
-        The regret is below half of uniform play's {first_below(by_horizon, shares, 0.5)}. Until then the
-        checks of evicted arms take up most rounds, so the regret is nearly linear in T and hardly depends on
-        V. The claimed rate can show only at sizes that nobody has.""")
+        The regret is below half of uniform play's {first_below(by_horizon, shares, 0.5)}. Until then
+        restarts and checks of evicted arms take up most rounds, so the regret is nearly linear in T and
+        hardly depends on V. The claimed rate can show only at sizes that nobody has.""")
     with page.plot("drift", "K-arm AdSwitch's regret against T and against V", "T", "V") as (left, right):
         by_horizon.draw(left, "adswitch-k")
         by_horizon.draw_shape(left, in_horizon, "T^(2/3)")
