@@ -1,0 +1,185 @@
+"""Durable decisions over HTTP, under wrk on loopback. Run alone: python -m benchmarks.speed.service"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import httpx
+import psutil
+
+from tests.service import postgres
+from tests.service.servers import CLIENT, Process, wait_for
+
+ARMS = [f"arm {number}" for number in range(10)]
+REFERENCE = "FastAPI, one SQLite commit a request"
+BATCH = 1000
+# With a short window every decision is also learned during the run, as on a server that has been up for long.
+STEADY = {"reward_window_seconds": 0.5}
+
+
+class Run(NamedTuple):
+    microseconds: float  # for one decision
+    p99_ms: float
+
+
+def load(url, seconds, *, connections=64, batch=0, visitors=False):
+    command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "20s"]
+    command += ["-H", f"Authorization: Bearer {CLIENT}", "-s", Path(__file__).with_suffix(".lua")]
+    command += [
+        url + "/batch" * bool(batch),
+        "--",
+        str(batch),
+        "visitors" if visitors else "-",
+        uuid.uuid4().hex,
+    ]
+    requests, duration, p99, failed = map(int, subprocess.check_output(command).split()[-4:])
+    if failed:
+        raise RuntimeError(f"{failed} requests to {url} failed")
+    return Run(duration / (requests * (batch or 1)), p99 / 1000)
+
+
+def typical(runs):
+    return Run(*map(median, zip(*runs, strict=True)))
+
+
+def experiment(server, arms=ARMS, **settings):
+    name = uuid.uuid4().hex
+    server.put(arms, name, **settings)
+    return name, f"{server.url}/v1/experiments/{name}/decisions"
+
+
+def on_new_experiment(server, seconds, arms=ARMS, **options):
+    name, url = experiment(server, arms, **STEADY)
+    run = load(url, seconds, **options)
+    server.admin.delete(f"/v1/experiments/{name}").raise_for_status()
+    return run
+
+
+@contextmanager
+def reference(folder):
+    port = postgres.free_port()
+    command = [sys.executable, "-m", "uvicorn", "service_reference:app", "--app-dir", Path(__file__).parent]
+    command += ["--port", str(port), "--no-access-log", "--log-level", "warning"]
+    url = f"http://127.0.0.1:{port}/decisions"
+
+    def answers():
+        with suppress(httpx.TransportError):
+            return httpx.post(url, trust_env=False)
+
+    with subprocess.Popen(
+        command, env=os.environ | {"REFERENCE_DATABASE": f"{folder}/reference.db"}
+    ) as process:
+        try:
+            wait_for(answers)
+            yield url
+        finally:
+            process.terminate()
+
+
+def figure(work, ours, reference, theirs, unit, limit=None):
+    return {
+        "work": work,
+        "ours": ours,
+        "reference": reference,
+        "theirs": theirs,
+        "unit": unit,
+        "limit": limit,
+    }
+
+
+def against_the_reference(server, reference_url, seconds, rounds):
+    batches = {"connections": 8, "batch": BATCH}
+    cases = {
+        "Decisions, 64 connections": ({}, 1 / 1.5),
+        "Decisions, each with a new visitor": ({"visitors": True}, 1 / 1.5),
+        "Decisions in batches of 1,000": (batches, 1 / 20),
+        "Decisions in batches, each with a new visitor": (batches | {"visitors": True}, None),
+        "Decisions among 1,000 arms": ({"arms": [f"arm {number}" for number in range(1000)]}, None),
+    }
+    theirs, ours = [], {work: [] for work in cases}
+    for _ in range(rounds):  # In turns, so that a slow spell of the disk meets both sides.
+        theirs.append(load(reference_url, seconds))
+        for work, (options, _) in cases.items():
+            ours[work].append(on_new_experiment(server, seconds, **options))
+    cost, p99 = typical(theirs)
+    for work, (_, limit) in cases.items():
+        yield figure(
+            f"{work}, SQLite", typical(ours[work]).microseconds, REFERENCE, cost, "µs a decision", limit
+        )
+    yield figure(
+        "p99 at 64 connections, SQLite", typical(ours[next(iter(cases))]).p99_ms, REFERENCE, p99, "ms", 1
+    )
+
+
+def as_the_ledger_grows(server, sizes, seconds, rounds):
+    """With the default settings, so that every decision is still open and every visitor still sticky."""
+    name, url = experiment(server)
+    readings = []
+    for size in sizes:
+        while server.total(name=name) < size:
+            for _ in range(20):
+                server.decide_many([{"visitor": uuid.uuid4().hex} for _ in range(BATCH)], name)
+        run = typical([load(url, seconds, visitors=True) for _ in range(rounds)])
+        readings.append((*run, psutil.Process(server.process.pid).memory_info().rss / 1e6))
+    labels = (("Time", "µs a decision", 1.3), ("p99", "ms", 1.5), ("Memory", "MB", 1.1))
+    for (work, unit, limit), early, late in zip(labels, *readings, strict=True):
+        yield figure(f"{work} after {sizes[1]:,} decisions", late, f"after {sizes[0]:,}", early, unit, limit)
+
+
+def on_postgres(servers, reference_url, seconds):
+    """The costs that docs/operations.md builds on."""
+    first, cost, unit = servers[0], load(reference_url, seconds).microseconds, "µs a decision"
+    for work, options in {
+        "One decision a transaction": {"connections": 1},
+        "Decisions, 64 connections": {},
+        "Decisions in batches of 1,000": {"connections": 8, "batch": BATCH},
+        "Decisions in batches, each with a new visitor": {"connections": 8, "batch": BATCH, "visitors": True},
+    }.items():
+        ours = on_new_experiment(first, seconds, **options).microseconds
+        yield figure(f"{work}, PostgreSQL", ours, REFERENCE, cost, unit)
+
+    def together(names, **options):
+        urls = [f"{s.url}/v1/experiments/{name}/decisions" for s, name in zip(servers, names, strict=True)]
+        with ThreadPoolExecutor(2) as pool:
+            runs = pool.map(lambda url: load(url, seconds, **options), urls)
+            return 1 / sum(1 / run.microseconds for run in runs)
+
+    for work, options in {
+        "one decision a transaction": {"connections": 1},
+        "batches of 1,000": {"connections": 4, "batch": BATCH},
+    }.items():
+        one, two, three = (experiment(first, **STEADY)[0] for _ in range(3))
+        shared, apart = together([one, one], **options), together([two, three], **options)
+        yield figure(
+            f"Two servers on one experiment, {work}, PostgreSQL", shared, "an experiment each", apart, unit
+        )
+
+
+def measure(quick):
+    seconds, rounds = (1, 1) if quick else (3, 3)
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        reference_url = stack.enter_context(reference(folder))
+        with closing(Process(f"{folder}/speed.db")) as server:
+            figures = list(against_the_reference(server, reference_url, seconds, rounds))
+        with closing(Process(f"{folder}/growth.db")) as server:
+            figures += as_the_ledger_grows(
+                server, (40_000, 200_000) if quick else (100_000, 1_000_000), 1, rounds
+            )
+        if postgres.programs() and not quick:
+            location = stack.enter_context(closing(postgres.Cluster())).new_database()
+            servers = [stack.enter_context(closing(Process(location))) for _ in range(2)]
+            figures += on_postgres(servers, reference_url, seconds)
+    return figures
+
+
+if __name__ == "__main__":
+    for row in measure("--quick" in sys.argv):
+        print("{work}: {ours:.1f} {unit} ({reference}: {theirs:.1f})".format(**row))

@@ -1,0 +1,1 @@
+"""The live service: `ledger` keeps decisions and rewards, `web` speaks HTTP."""

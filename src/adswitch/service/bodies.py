@@ -1,0 +1,121 @@
+"""What callers may send, and the limits on it. docs/http.md states the same limits."""
+
+import json
+import re
+from collections import Counter
+from typing import Annotated, Literal, Required
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, with_config
+from typing_extensions import TypedDict
+
+MAX_BODY_BYTES = 1 << 20
+MAX_PAYLOAD_BYTES = 8 << 10
+MAX_PAYLOAD_DEPTH = 32
+MAX_ARMS = 1000
+MAX_BATCH = 1000
+MAX_EXPERIMENTS = 1000
+DAY = 86_400
+EXPERIMENT_NAME = re.compile(r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")
+
+# A misspelt field or a number in quotes is refused, so that nothing is dropped in silence.
+exact = with_config(ConfigDict(strict=True, extra="forbid", allow_inf_nan=False))
+
+
+def _depth(value: JsonValue) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
+
+
+def _small_json(payload: JsonValue) -> JsonValue:
+    if _depth(payload) > MAX_PAYLOAD_DEPTH:
+        raise ValueError(f"a payload may nest at most {MAX_PAYLOAD_DEPTH} levels deep")
+    if len(json.dumps(payload, allow_nan=False, ensure_ascii=False).encode()) > MAX_PAYLOAD_BYTES:
+        raise ValueError(f"a payload may hold at most {MAX_PAYLOAD_BYTES} bytes of JSON")
+    return payload
+
+
+def _as_browsers_send(origin: str) -> str:
+    origin = re.sub(r"^(https://.*):443$|^(http://.*):80$", r"\1\2", origin.lower().removesuffix("/"))
+    if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[a-z0-9._:\[\]-]+", origin):
+        raise ValueError("an origin is a scheme and a host, such as https://example.com, or * for any")
+    return origin
+
+
+ArmName = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
+CallerId = Annotated[str, Field(min_length=1, max_length=512)] | int
+Seconds = Annotated[float, Field(ge=0, le=3660 * DAY)]
+ArmStatus = Literal["active", "paused", "retired"]
+
+
+@exact
+class ArmEdit(TypedDict, total=False):
+    payload: Annotated[JsonValue, AfterValidator(_small_json)]
+    paused: bool
+
+
+@exact
+class NamedArmEdit(ArmEdit):
+    name: ArmName
+
+
+def _distinct(arms: list[NamedArmEdit]) -> list[NamedArmEdit]:
+    name, count = Counter(arm["name"] for arm in arms).most_common(1)[0]
+    if count > 1:
+        raise ValueError(f"the arm {name!r} is listed {count} times")
+    return arms
+
+
+ArmEntry = Annotated[
+    NamedArmEdit,
+    BeforeValidator(
+        lambda entry: entry if isinstance(entry, dict) else {"name": entry},
+        json_schema_input_type=ArmName | NamedArmEdit,
+    ),
+]
+
+
+@exact
+class ExperimentEdit(TypedDict, total=False):
+    """Fields that are left out keep their values, or start at their defaults."""
+
+    arms: Required[
+        Annotated[list[ArmEntry], Field(min_length=1, max_length=MAX_ARMS), AfterValidator(_distinct)]
+    ]
+    policy: Annotated[str, Field(max_length=200)]
+    horizon: Annotated[int, Field(ge=1, le=10**15)] | None
+    reward_window_seconds: Annotated[Seconds, Field(gt=0)]
+    sticky_seconds: Seconds
+    retention_seconds: Seconds
+    holdout: Annotated[float, Field(ge=0, le=1)]
+    origins: Annotated[
+        list[Annotated[str, Field(max_length=300), AfterValidator(_as_browsers_send)]], Field(max_length=100)
+    ]
+
+
+@exact
+class DecisionRequest(TypedDict, total=False):
+    visitor: CallerId | None
+    request_id: CallerId | None
+    among: Annotated[list[ArmName], Field(min_length=1, max_length=MAX_ARMS)] | None
+    preview: bool
+
+
+@exact
+class DecisionRequests(TypedDict):
+    requests: Annotated[list[DecisionRequest], Field(max_length=MAX_BATCH, fail_fast=True)]
+
+
+@exact
+class RewardValue(TypedDict):
+    value: Annotated[float, Field(ge=0, le=1)]
+
+
+@exact
+class Reward(RewardValue):
+    id: str
+
+
+@exact
+class Rewards(TypedDict):
+    rewards: Annotated[list[Reward], Field(max_length=MAX_BATCH, fail_fast=True)]

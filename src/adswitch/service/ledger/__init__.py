@@ -1,0 +1,1 @@
+"""Experiments, decisions and rewards in a database. Nothing here knows about sockets."""

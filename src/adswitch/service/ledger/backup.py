@@ -1,0 +1,47 @@
+"""Copy a whole database, from either kind to either kind, while it serves."""
+
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from adswitch.service.ledger.database import PREFIX, Database
+
+ROWS_AT_A_TIME = 4096
+
+
+def _copy(source: Database, target: Database) -> int:
+    """One consistent view goes in as one transaction. Returns the number of experiments."""
+    with source.read() as reading, target.write() as writing:
+        writing.lock_administration()
+        if writing.run("SELECT 1 FROM adswitch_server"):
+            raise ValueError(f"{target.name} is in use already: restore into a new, empty database")
+        for name, table in source.tables.items():
+            if name != PREFIX + "version":
+                rows = reading.connection.execute(
+                    sa.select(table).execution_options(yield_per=ROWS_AT_A_TIME)
+                )
+                for part in rows.partitions():
+                    writing.insert(name, [tuple(row) for row in part])
+        return len(writing.run("SELECT id FROM adswitch_experiments"))
+
+
+def back_up(location: str, file: Path) -> int:
+    """Write a SQLite file, which appears only when it is whole."""
+    if file.exists():
+        raise ValueError(f"{file} exists already: give the backup a new name")
+    with (
+        closing(Database(location, create=False)) as source,
+        tempfile.TemporaryDirectory(prefix=f".{file.name}.", dir=file.parent) as folder,
+    ):
+        draft = Path(folder) / file.name
+        with closing(Database(str(draft))) as target:
+            count = _copy(source, target)
+        draft.rename(file)
+    return count
+
+
+def restore(file: Path, location: str) -> int:
+    with closing(Database(str(file), create=False)) as source, closing(Database(location)) as target:
+        return _copy(source, target)

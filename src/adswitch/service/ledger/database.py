@@ -1,0 +1,205 @@
+"""Transactions on SQLite or PostgreSQL. All that differs between the two is in this file."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+
+from adswitch.extras import needs_extra
+from adswitch.service.refusal import Refusal
+
+PREFIX = "adswitch_"
+SQLITE_SESSION = (
+    "PRAGMA busy_timeout = 5000",
+    "PRAGMA journal_mode = WAL",
+    "PRAGMA synchronous = FULL",
+    "PRAGMA fullfsync = ON",  # macOS flushes the drive's cache only when asked.
+    "PRAGMA cache_size = -8000",
+    "PRAGMA wal_autocheckpoint = 4000",
+    "PRAGMA journal_size_limit = 67108864",
+)
+POSTGRES_SESSION = (
+    "SELECT set_config('synchronous_commit', 'on', false)"
+    " WHERE current_setting('synchronous_commit') = 'off'",
+    "SET lock_timeout = '5s'",
+    # A server that hangs must not keep the others out of an experiment.
+    "SET idle_in_transaction_session_timeout = '30s'",
+    # Every query has an index. A scan planned while a table was small would be kept as the table grows.
+    "SET enable_seqscan = off",
+    "SET enable_bitmapscan = off",
+    "SET jit = off",
+)
+POSTGRES_TIMEOUTS = {"connect_timeout": "3", "tcp_user_timeout": "10000", "keepalives_idle": "10"}
+ADMINISTRATION_LOCK = 0x6164737769746368  # "adswitch"
+Row = tuple[Any, ...]
+
+
+class Transaction:
+    """Runs SQL with `?` for each value. This class speaks SQLite."""
+
+    # BEGIN IMMEDIATE has locked the whole file, so rows need no locks.
+    BEGIN_WRITE: str | None = "BEGIN IMMEDIATE"
+    BEGIN_READ = "BEGIN"
+    FOR_UPDATE = ""
+    IN_LIST = "IN (SELECT value FROM json_each(?))"
+
+    def __init__(self, connection: sa.Connection, tables: dict[str, sa.Table]) -> None:
+        self.connection = connection
+        self.tables = tables
+        # The driver's own cursor: statements are short and many, and SQLAlchemy's would double their cost.
+        self._cursor = connection.connection.cursor()
+
+    def run(self, sql: str, *values: object) -> list[Row]:
+        self._cursor.execute(sql, values)
+        return list(self._cursor.fetchall()) if self._cursor.description else []
+
+    def listed(self, values: Collection[int] | Collection[str]) -> str:
+        """The value for the `?` in IN_LIST."""
+        return json.dumps(list(values))
+
+    def insert(self, table: str, rows: Sequence[Row], on_conflict: str = "") -> None:
+        # Many rows a statement, since each statement gives up the interpreter and must wait to get it back.
+        # Only a few lengths occur, so their prepared forms stay cached.
+        done = 0
+        while done < len(rows):
+            count = min(256, 1 << (len(rows) - done).bit_length() - 1)
+            sql = _insert_values(table, len(rows[0]), count, on_conflict)
+            self._cursor.execute(sql, list(chain.from_iterable(rows[done : done + count])))
+            done += count
+
+    def lock_administration(self) -> None:
+        """Wait for any other server that is changing the schema, the keys or the list of experiments."""
+
+
+@lru_cache(maxsize=256)
+def _insert_values(table: str, width: int, count: int, on_conflict: str) -> str:
+    row = f"({','.join('?' * width)})"
+    return f"INSERT INTO {table} VALUES {','.join([row] * count)} {on_conflict}"
+
+
+class PostgresTransaction(Transaction):
+    BEGIN_WRITE = None
+    BEGIN_READ = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+    FOR_UPDATE = "FOR UPDATE"
+    IN_LIST = "= ANY(?)"
+
+    def run(self, sql: str, *values: object) -> list[Row]:
+        return super().run(sql.replace("?", "%s"), *values)
+
+    def listed(self, values: Collection[int] | Collection[str]) -> str:
+        return "{" + json.dumps(list(values))[1:-1] + "}"
+
+    def insert(self, table: str, rows: Sequence[Row], on_conflict: str = "") -> None:
+        if not rows:
+            return
+        dialect = self.connection.dialect
+        arrays = ", ".join(f"?::{column.type.compile(dialect)}[]" for column in self.tables[table].columns)
+        columns = [
+            list(column) if isinstance(column[0], str | bytes) else self.listed(column)
+            for column in zip(*rows, strict=True)
+        ]
+        self.run(f"INSERT INTO {table} SELECT * FROM unnest({arrays}) {on_conflict}", *columns)
+
+    def lock_administration(self) -> None:
+        self.run("SET LOCAL lock_timeout = '60s'")
+        self.run("SELECT pg_advisory_xact_lock(?)", ADMINISTRATION_LOCK)
+
+
+class Database:
+    """A database at the newest schema, given by a SQLAlchemy URL or the path of a SQLite file."""
+
+    def __init__(self, location: str, *, create: bool = True) -> None:
+        url = _url(location)
+        self.name = url.render_as_string(hide_password=True).partition("?")[0]
+        self.tables: dict[str, sa.Table] = {}
+        self._kind: type[Transaction]
+        session: tuple[str, ...]
+        if url.get_backend_name() == "sqlite":
+            path = Path(url.database or "")
+            if not path.exists():
+                if not create:
+                    raise ValueError(f"there is no database at {path}")
+                path.touch(mode=0o600)
+            self._kind, session = Transaction, SQLITE_SESSION
+            self._engine = sa.create_engine(url, connect_args={"isolation_level": None})
+        else:
+            self._kind, session = PostgresTransaction, POSTGRES_SESSION
+            with needs_extra("postgres"):
+                self._engine = sa.create_engine(
+                    url.set(drivername="postgresql+psycopg", query=POSTGRES_TIMEOUTS | dict(url.query)),
+                    pool_pre_ping=True,
+                    isolation_level="READ COMMITTED",
+                )
+
+        @sa.event.listens_for(self._engine, "connect")
+        def start_session(connection: Any, _: object) -> None:
+            for statement in session:
+                connection.execute(statement).close()
+            connection.commit()
+
+        self._migrate()
+
+    def _migrate(self) -> None:
+        with self.write() as transaction:
+            transaction.lock_administration()
+            config = Config(attributes={"connection": transaction.connection})
+            config.set_main_option("script_location", "adswitch.service.ledger:migrations")
+            try:
+                command.upgrade(config, "head")
+            except CommandError as error:
+                raise ValueError(f"{self.name} was written by a newer adswitch ({error})") from error
+            schema = sa.MetaData()
+            schema.reflect(transaction.connection, only=lambda name, _: name.startswith(PREFIX))
+            self.tables.update(schema.tables)
+
+    def write(self) -> AbstractContextManager[Transaction]:
+        """A transaction that is on disk when the block ends."""
+        return self._transaction(self._kind.BEGIN_WRITE)
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        """A consistent view that holds up no writer."""
+        return self._transaction(self._kind.BEGIN_READ)
+
+    @contextmanager
+    def _transaction(self, begin: str | None) -> Iterator[Transaction]:
+        try:
+            with self._engine.begin() as connection:
+                transaction = self._kind(connection, self.tables)
+                try:
+                    if begin:
+                        transaction.run(begin)
+                    yield transaction
+                except self._engine.dialect.loaded_dbapi.Error:
+                    connection.invalidate()
+                    raise
+        except (sa.exc.SQLAlchemyError, self._engine.dialect.loaded_dbapi.Error) as error:
+            raise Unavailable(self.name, getattr(error, "orig", error)) from error
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+
+class Unavailable(Refusal):
+    def __init__(self, database: str, cause: object) -> None:
+        super().__init__(503, f"cannot use {database}: {' '.join(str(cause).split())}")
+        self.cause = cause
+
+
+def _url(location: str) -> sa.URL:
+    try:
+        url = sa.make_url(location) if "://" in location else sa.URL.create("sqlite", database=location)
+    except (sa.exc.ArgumentError, ValueError):
+        raise ValueError("the database URL should look like postgresql://user:password@host/name") from None
+    if url.get_backend_name() not in ("sqlite", "postgresql", "postgres"):
+        raise ValueError(f"the database must be SQLite or PostgreSQL, not {url.get_backend_name()}")
+    if url.get_backend_name() == "sqlite" and url.database in (None, "", ":memory:"):
+        raise ValueError("a SQLite database needs a file, as in sqlite:///adswitch.db")
+    return url

@@ -1,0 +1,101 @@
+"""What callers get back."""
+
+from typing import Literal
+
+from pydantic import JsonValue
+from typing_extensions import TypedDict
+
+from adswitch.service.bodies import ArmStatus
+
+RewardStatus = Literal["accepted", "duplicate", "late", "unknown", "forbidden"]
+
+
+class Decision(TypedDict):
+    """A preview has no id."""
+
+    id: str | None
+    arm: str
+    probability: float
+    payload: JsonValue
+
+
+class Decisions(TypedDict):
+    decisions: list[Decision]
+
+
+class RewardReply(TypedDict):
+    status: RewardStatus
+
+
+class RewardReplies(TypedDict):
+    statuses: list[RewardStatus]
+
+
+class ArmSummary(TypedDict):
+    status: ArmStatus
+    payload: JsonValue
+    decisions: int
+    reward: float
+    rate: float | None
+    weight: float
+
+
+class Change(TypedDict):
+    time: str
+    earliest: str
+    latest: str
+    previous: str
+    best: str
+    confirmed: bool
+
+
+class Lift(TypedDict):
+    """The policy's reward rate over the holdout's, less 1, with its 95% interval."""
+
+    estimate: float
+    low: float
+    high: float
+    policy_rate: float
+    holdout_rate: float
+
+
+class Summary(TypedDict):
+    name: str
+    arms: dict[str, ArmSummary]
+    best: str | None
+    changes: list[Change]
+    lift: Lift | None
+    open_decisions: int
+    adjustable: bool
+    policy: str
+    horizon: int | None
+    reward_window_seconds: float
+    sticky_seconds: float
+    retention_seconds: float
+    holdout: float
+    origins: list[str]
+
+
+class History(TypedDict):
+    """Settled decisions and their rewards, by arm, in consecutive periods."""
+
+    period_seconds: float
+    times: list[str]
+    trials: dict[str, list[float]]
+    reward: dict[str, list[float]]
+
+
+class Experiments(TypedDict):
+    experiments: list[str]
+
+
+class ClientKey(TypedDict):
+    key: str | None
+
+
+class Done(TypedDict):
+    status: Literal["ok"]
+
+
+class Problem(TypedDict):
+    detail: str

@@ -1,0 +1,79 @@
+"""Any mix of requests, split into transactions in any way, against a model with no database."""
+
+import itertools
+from contextlib import closing
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from adswitch.service.ledger.database import Database
+from adswitch.service.ledger.deciding import Decide
+from adswitch.service.ledger.ledger import Ledger
+from adswitch.service.ledger.rewarding import Credit
+from tests.service.servers import Clock
+
+WINDOW, STICKY = 5, 8
+ids = st.none() | st.sampled_from("xyz")
+among = st.none() | st.lists(st.sampled_from("ABC"), min_size=1, max_size=2)
+requests = st.lists(st.fixed_dictionaries({"visitor": ids, "request_id": ids, "among": among}), max_size=4)
+rewards = st.lists(st.tuples(st.integers(0, 20), st.sampled_from([0.0, 0.5, 1.0])), max_size=4)
+transactions = st.lists(st.tuples(st.integers(0, 4), st.booleans(), rewards, requests, requests), max_size=10)
+names = (f"e{number}" for number in itertools.count())
+
+
+class Model:
+    def __init__(self):
+        self.made, self.paid, self.requests, self.visitors = {}, {}, {}, {}
+
+    def reward(self, decision_id, value, now):
+        if decision_id in self.paid:
+            return "duplicate"
+        if now >= self.made[decision_id][1] + WINDOW:
+            return "late"
+        self.paid[decision_id] = value
+        return "accepted"
+
+    def check(self, request, reply, now):
+        allowed, sticky = request["among"] or "ABC", self.visitors.get(request["visitor"])
+        if request["request_id"] in self.requests:
+            assert reply == self.requests[request["request_id"]]
+            return
+        if sticky and sticky["arm"] in allowed and now < self.made[sticky["id"]][1] + STICKY:
+            assert reply == sticky
+        else:
+            assert reply["id"] not in self.made
+            assert reply["arm"] in allowed
+            self.made[reply["id"]] = (reply["arm"], now)
+        for known, key in ((self.visitors, request["visitor"]), (self.requests, request["request_id"])):
+            if key:
+                known[key] = reply
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(transactions)
+def test_the_ledger_agrees_with_the_model(location, transactions):
+    clock, name, model = Clock(), next(names), Model()
+    with closing(Database(location)) as database:
+        ledgers = Ledger(database, clock), Ledger(database, clock)
+        arms = [{"name": arm} for arm in "ABC"]
+        ledgers[0].put(name, {"arms": arms, "reward_window_seconds": WINDOW, "sticky_seconds": STICKY})
+        for pause, second, rewards, first_batch, second_batch in transactions:
+            clock.now += pause
+            issued = list(model.made)
+            sent = [{"id": issued[at % len(issued)], "value": value} for at, value in rewards if issued]
+            jobs = [Decide(name, first_batch), Credit(sent), Decide(name, second_batch)]
+            first_replies, statuses, second_replies = ledgers[second].apply(jobs)
+            assert statuses == [model.reward(each["id"], each["value"], clock.now) for each in sent]
+            for request, reply in zip(
+                first_batch + second_batch, first_replies + second_replies, strict=True
+            ):
+                model.check(request, reply, clock.now)
+        progress = ledgers[0].snapshot(name).progress
+    for place, arm in enumerate("ABC"):
+        own = [decision_id for decision_id, made in model.made.items() if made[0] == arm]
+        assert progress.decisions[place] == len(own)
+        assert progress.reward[place] == sum(model.paid.get(decision_id, 0) for decision_id in own)
+    final = [
+        decision_id in model.paid or clock.now >= made[1] + WINDOW for decision_id, made in model.made.items()
+    ]
+    assert progress.settled - progress.kept == [*final, False].index(False)
