@@ -15,7 +15,7 @@ PRIOR = NOISES**0.7 / (1 + (NOISES / 0.7) ** 2)
 # A shift counts as real from this many standard errors.
 SHIFT = 4.0
 # Numbers of neighbouring steps, each with the median squared step that steady noise seldom exceeds.
-STORMS = ((5, 2.5), (15, 1.3))
+STORMS = ((3, 5.0), (5, 3.5), (9, 2.2))
 MEDIAN_SQUARE = 0.455  # of a standard normal
 
 
@@ -48,11 +48,14 @@ def storm_variance(values: Floats, variances: Floats) -> Floats:
     """What must be added to `variances` in stretches that are plainly noisier than the rest."""
     squares = np.diff(values) ** 2 / (variances[1:] + variances[:-1])
     factor = np.ones(len(values))
+    # A storm has raised `variances` already, so it is recognised against the typical step.
+    calm = min(np.median(squares) / MEDIAN_SQUARE, 1) if len(squares) else 1
     for width, limit in STORMS:
         if len(squares) > width:
             medians = np.partition(sliding_window_view(squares, width), width // 2, axis=1)[:, width // 2]
-            nearest = medians[(np.arange(len(values)) - width // 2 - 1).clip(0, len(medians) - 1)]
-            factor = np.maximum(factor, (nearest > limit) * nearest / MEDIAN_SQUARE)
+            # Each period takes the worst of the runs that it is part of.
+            raised = np.pad((medians > limit * calm) * medians / MEDIAN_SQUARE, width)
+            factor = np.maximum(factor, sliding_window_view(raised, width + 1).max(axis=1))
     return (factor - 1) * variances
 
 
