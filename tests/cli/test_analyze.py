@@ -16,7 +16,7 @@ CLICKS = EXAMPLES / "clicks.csv"
 def test_the_answer_comes_first(cli):
     result = cli("analyze", CLICKS)
     assert result.stdout.startswith("“summer” is the best arm now")
-    assert "“summer” overtook “spring” around 14 May 2025." in result.stdout
+    assert "“summer” overtook “spring” around 14 May 2025 (between 12 May and 17 May)." in result.stdout
     assert "association only" in result.stdout
     assert "period: day; encoding: utf-8" in result.stderr
 
