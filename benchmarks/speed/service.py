@@ -9,11 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from statistics import median
+from time import perf_counter
 from typing import NamedTuple
 
 import httpx
 import psutil
 
+from adswitch.client import Client
 from tests.service import postgres
 from tests.service.servers import CLIENT, Process, wait_for
 
@@ -118,6 +120,25 @@ def against_the_reference(server, reference_url, seconds, rounds):
     )
 
 
+def through_the_client(server, reference_url, rounds):
+    """One caller, who waits for each answer."""
+    name, _ = experiment(server)
+    theirs, unit = load(reference_url, 1, connections=1).microseconds, "µs each"
+    with closing(Client(server.url, CLIENT, timeout=20)) as client:
+        for work, size, calls in (("", 1, 200 * rounds), (" in batches", BATCH, 10 * rounds)):
+            started = perf_counter()
+            batches = [client.decide_many(name, [{}] * size, default="") for _ in range(calls)]
+            decided = perf_counter()
+            statuses = {
+                status for batch in batches for status in client.reward_many((each, 1) for each in batch)
+            }
+            if statuses != {"accepted"}:
+                raise RuntimeError(f"the client's rewards were {statuses}")
+            for kind, seconds in (("Decisions", decided - started), ("Rewards", perf_counter() - decided)):
+                cost = 1e6 * seconds / (size * calls)
+                yield figure(f"{kind}{work} from one Python client, SQLite", cost, REFERENCE, theirs, unit)
+
+
 def as_the_ledger_grows(server, sizes, seconds, rounds):
     """With the default settings, so that every decision is still open and every visitor still sticky."""
     name, url = experiment(server)
@@ -163,12 +184,13 @@ def on_postgres(servers, reference_url, seconds):
 
 
 def measure(quick):
-    seconds, rounds = (1, 1) if quick else (3, 3)
+    seconds, rounds = (1, 1) if quick else (2, 3)
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         reference_url = stack.enter_context(reference(folder))
         with closing(Process(f"{folder}/speed.db")) as server:
             figures = list(against_the_reference(server, reference_url, seconds, rounds))
+            figures += through_the_client(server, reference_url, rounds)
         with closing(Process(f"{folder}/growth.db")) as server:
             figures += as_the_ledger_grows(
                 server, (40_000, 200_000) if quick else (100_000, 1_000_000), 1, rounds

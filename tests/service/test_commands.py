@@ -51,12 +51,12 @@ def test_a_given_key_replaces_the_stored_one_for_good(location, closed_later):
         keys.install("same", "same")
 
 
-def test_servers_that_start_together_make_one_schema_and_one_pair_of_keys(location):
+def test_servers_that_start_together_make_one_schema_and_one_pair_of_keys(cluster):
     code = (
         "import sys; from adswitch.service.ledger import database, keys; print(flush=True); input();"
         "print(len(keys.Keys(database.Database(sys.argv[1])).install(None, None)))"
     )
-    command = [sys.executable, "-c", code, location]
+    command = [sys.executable, "-c", code, cluster.new_database()]
     starts = [subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(3)]
     for start in starts:
         start.stdout.readline()
@@ -129,9 +129,11 @@ def test_an_export_leaves_out_open_decisions_and_holds_no_formula(web, cli, tmp_
     assert "10 decisions are left out" in result.stderr
     arms = [row["arm"] for row in csv.DictReader((tmp_path / "log.csv").read_text().splitlines())]
     assert (len(arms), set(arms)) == (20, {"'=1+1", "'@x"})
+    (tmp_path / "foreign.db").touch()
     for words, reason in [
         (["nope", tmp_path / "x.csv", "--database", web.location], "no experiment named 'nope'"),
         (["e", tmp_path / "x.csv", "--database", tmp_path / "typo.db"], "no database at"),
+        (["e", tmp_path / "x.csv", "--database", tmp_path / "foreign.db"], "no adswitch database"),
         (["e", tmp_path / "adswitch.db", "--database", web.location], "end in .csv"),
     ]:
         result = cli("export", *words)

@@ -184,7 +184,9 @@ def test_deleting_leaves_nothing_and_spares_the_others(api):
     api.get(), api.get("other")
     ok(api.admin.delete("/v1/experiments/e"))
     assert ok(api.admin.get("/v1/experiments")) == {"experiments": ["other"]}
-    assert [len(api.rows(table)) for table in ("decisions", "claims", "totals", "settings")] == [1] * 4
+    assert [len(api.rows(table)) for table in ("decisions", "claims", "totals", "settings", "policies")] == [
+        1
+    ] * 5
     api.put()
     api.decide_many(1000)
     assert api.reward_many([*old, kept]) == ["unknown"] * 5 + ["late"]
@@ -204,7 +206,7 @@ def test_two_servers_share_one_experiment(api, closed_later):
 def test_a_damaged_experiment_fails_alone(web):
     web.put(name="sound"), web.put(name="damaged")
     with web.ledger.database.write() as transaction:
-        transaction.run("UPDATE adswitch_experiments SET stamp = 1, policy = x'00' WHERE name = 'damaged'")
+        transaction.run("UPDATE adswitch_experiments SET stamp = 1, progress = '?' WHERE name = 'damaged'")
     names = ["sound", "damaged"] * 40
     with ThreadPoolExecutor(8) as pool:
         statuses = pool.map(

@@ -106,7 +106,7 @@ def test_what_is_stored_stops_growing(api):
     for turn in range(30):
         api.decide_many([{"visitor": f"{turn} {n}", "request_id": f"{turn} {n}"} for n in range(1000)])
         api.clock.now += 1
-        sizes.append(len(api.rows("experiments")[0][-1]))
+        sizes.append(len(api.rows("policies")[0][-1]) + len(api.rows("experiments")[0][-1]))
         assert turn % 10 < 9 or len(api.rows("decisions")) <= 4000
     assert max(sizes) < 1.2 * sizes[2]
     api.clock.now += 10

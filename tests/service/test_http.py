@@ -34,6 +34,7 @@ def test_every_route_asks_for_its_key(web):
                 elif web.client.request(method, url).status_code != 403:
                     for_clients.add(path)
     assert public == {"/healthz"}
+    assert web.client.head("/healthz").status_code == 200
     assert for_clients == {
         "/v1/experiments/{name}/decisions",
         "/v1/experiments/{name}/decisions/batch",

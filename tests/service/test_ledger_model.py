@@ -1,11 +1,14 @@
 """Any mix of requests, split into transactions in any way, against a model with no database."""
 
 import itertools
+import random
 from contextlib import closing
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from adswitch.service.ledger.backup import back_up
 from adswitch.service.ledger.database import Database
 from adswitch.service.ledger.deciding import Decide
 from adswitch.service.ledger.ledger import Ledger
@@ -77,3 +80,36 @@ def test_the_ledger_agrees_with_the_model(location, transactions):
         decision_id in model.paid or clock.now >= made[1] + WINDOW for decision_id, made in model.made.items()
     ]
     assert progress.settled - progress.kept == [*final, False].index(False)
+
+
+@pytest.mark.parametrize("policy", ["tracker", "adswitch:c1=1,c2=1", "track-and-stop"])
+def test_replayed_commits_give_the_choices_of_a_server_that_never_stopped(
+    location, policy, tmp_path, closed_later
+):
+    clock = Clock()
+    first = Ledger(closed_later(Database(location)), clock)
+    settings = {"reward_window_seconds": 3, "holdout": 0.2, "sticky_seconds": 0, "retention_seconds": 50}
+    first.put("e", {"arms": [{"name": "A"}, {"name": "B"}], "policy": policy, "horizon": 2000, **settings})
+    back_up(location, tmp_path / "twin.db")
+    steady = Ledger(closed_later(Database(str(tmp_path / "twin.db"))), clock)
+    servers = [first, Ledger(first.database, clock)]
+
+    def run(ledger_at):
+        random.seed(1)  # The holdout's coin.
+        dice, clock.now, rewards, seen = random.Random(2), 0.0, [], []
+        for step in range(200):
+            clock.now += 0.1 + dice.random() * (step % 50 < 10)
+            jobs = [Credit(rewards), Decide("e", [{}] * dice.randrange(30))]
+            decisions = ledger_at(step).apply(jobs)[1]
+            liked = "AB"[step // 100]
+            rewards = [
+                {"id": each["id"], "value": 1.0}
+                for each in decisions
+                if dice.random() < 0.3 + 0.4 * (each["arm"] == liked)
+            ]
+            seen += [(each["arm"], each["probability"]) for each in decisions]
+        return seen
+
+    assert run(lambda step: servers[step % 3 % 2] if step % 7 else Ledger(first.database, clock)) == run(
+        lambda _: steady
+    )

@@ -33,6 +33,9 @@ def test_the_published_provider_gets_decisions(web, flags):
     assert flags.get_string_value("e", "default", visitor) == details.value
     assert (web.reward(decision), web.total()) == ("accepted", 1)
     assert flags.get_string_value("e", "default") in "ABC"
+    for _ in range(2):
+        ok(web.client.post("/ofrep/v1/evaluate/flags/e", json={"context": {"targetingKey": ""}}))
+    assert web.total() == 4
 
 
 @pytest.mark.parametrize(

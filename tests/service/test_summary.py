@@ -66,6 +66,15 @@ def test_periods_widen_over_a_year_and_lose_nothing(api, dice):
     assert {arm: sum(trials) for arm, trials in history["trials"].items()} == api.counts()
 
 
+def test_a_clock_set_back_by_years_leaves_a_short_history(web):
+    web.put()
+    for jump in (0, -1e8):
+        web.clock.now += jump
+        web.reward(web.decide())
+        web.get()
+    assert [row[1] for row in web.rows("totals")] == [86_400_000] * 2
+
+
 def test_open_decisions_do_not_make_a_slow_arm_look_worse(web):
     web.put("AB", holdout=1)
     decisions = web.decide_many(1000)

@@ -98,7 +98,7 @@ class DecisionRequest(TypedDict, total=False):
     visitor: CallerId | None
     request_id: CallerId | None
     among: Annotated[list[ArmName], Field(min_length=1, max_length=MAX_ARMS)] | None
-    preview: bool
+    preview: bool | None
 
 
 @exact

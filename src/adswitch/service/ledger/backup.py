@@ -6,7 +6,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from adswitch.service.ledger.database import PREFIX, Database
+from adswitch.service.ledger.database import VERSION_TABLE, Database
 
 ROWS_AT_A_TIME = 4096
 
@@ -18,10 +18,9 @@ def _copy(source: Database, target: Database) -> int:
         if writing.run("SELECT 1 FROM adswitch_server"):
             raise ValueError(f"{target.name} is in use already: restore into a new, empty database")
         for name, table in source.tables.items():
-            if name != PREFIX + "version":
-                rows = reading.connection.execute(
-                    sa.select(table).execution_options(yield_per=ROWS_AT_A_TIME)
-                )
+            if name != VERSION_TABLE:
+                at_a_time = 1 if name == "adswitch_policies" else ROWS_AT_A_TIME  # One may be megabytes.
+                rows = reading.connection.execute(sa.select(table).execution_options(yield_per=at_a_time))
                 for part in rows.partitions():
                     writing.insert(name, [tuple(row) for row in part])
         return len(writing.run("SELECT id FROM adswitch_experiments"))

@@ -17,6 +17,7 @@ from adswitch.extras import needs_extra
 from adswitch.service.refusal import Refusal
 
 PREFIX = "adswitch_"
+VERSION_TABLE = PREFIX + "version"
 SQLITE_SESSION = (
     "PRAGMA busy_timeout = 5000",
     "PRAGMA journal_mode = WAL",
@@ -60,6 +61,10 @@ class Transaction:
     def run(self, sql: str, *values: object) -> list[Row]:
         self._cursor.execute(sql, values)
         return list(self._cursor.fetchall()) if self._cursor.description else []
+
+    def find(self, selection: str, keys: Collection[int]) -> list[Row]:
+        """SELECT `selection`, which ends with the column that must hold one of the keys."""
+        return self.run(f"SELECT {selection} {self.IN_LIST}", self.listed(sorted(keys))) if keys else []
 
     def listed(self, values: Collection[int] | Collection[str]) -> str:
         """The value for the `?` in IN_LIST."""
@@ -145,11 +150,13 @@ class Database:
                 connection.execute(statement).close()
             connection.commit()
 
-        self._migrate()
+        self._migrate(create)
 
-    def _migrate(self) -> None:
+    def _migrate(self, create: bool) -> None:
         with self.write() as transaction:
             transaction.lock_administration()
+            if not (create or sa.inspect(transaction.connection).has_table(VERSION_TABLE)):
+                raise ValueError(f"{self.name} is no adswitch database")
             config = Config(attributes={"connection": transaction.connection})
             config.set_main_option("script_location", "adswitch.service.ledger:migrations")
             try:

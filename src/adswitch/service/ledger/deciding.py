@@ -9,7 +9,7 @@ from adswitch.service.ledger.database import Row, Transaction
 from adswitch.service.ledger.experiment import Experiment
 from adswitch.service.ledger.keys import Keys
 from adswitch.service.ledger.settings import allows
-from adswitch.service.ledger.settling import settle_by
+from adswitch.service.ledger.settling import find_decisions, settle_by
 from adswitch.service.refusal import Refusal
 from adswitch.service.replies import Decision
 
@@ -51,13 +51,10 @@ class Deciding:
         return checked
 
     def recall(self) -> None:
-        if self._wanted:
-            rows = self._transaction.run(
-                "SELECT c.hash, d.serial, d.token, d.time, d.arm, d.probability FROM adswitch_claims c"
-                f" JOIN adswitch_decisions d ON d.serial = c.serial WHERE c.hash {self._transaction.IN_LIST}",
-                self._transaction.listed(sorted(self._wanted)),
-            )
-            self._claimed = {row[0]: row[1:] for row in rows}
+        # No join: planned on a young database, one can end up reading the whole ledger every time.
+        claims = self._transaction.find("hash, serial FROM adswitch_claims WHERE hash", self._wanted)
+        rows = find_decisions(self._transaction, [serial for _, serial in claims])
+        self._claimed = {claim: rows[serial] for claim, serial in claims}
 
     def answer(self, experiment: Experiment, checked: list[Checked]) -> list[Decision]:
         replies: list[Decision] = []
@@ -92,7 +89,7 @@ class Deciding:
                 }
             )
         if progress.next > first:
-            experiment.policy_changed = True
+            experiment.changed = True
             settle_by(experiment, now + settings.reward_window_seconds)
         return replies
 

@@ -25,12 +25,16 @@ class Progress:
     next: int
     settle_at: float = NEVER
     prune_at: float = NEVER
+    chosen: int = 0  # Decisions that the policy made, so without the holdout.
+    # The stamp, `settled` and `chosen` of each commit since the policy was stored, that one included.
+    commits: list[tuple[int, int, int]] = field(default_factory=list)
     decisions: list[int] = field(default_factory=list)
     reward: list[float] = field(default_factory=list)
     # For each holdout share used: settled decisions and reward of the policy, then of the holdout.
     groups: dict[float, list[float]] = field(default_factory=dict)
     period: int = 1  # of the totals
-    first_time: float | None = None
+    first_time: float = NEVER
+    last_time: float = -NEVER
     # The last change of the best arm that the policy reported: the decision's time, the old arm, the new.
     noticed: tuple[float, int, int] | None = None
 
@@ -41,7 +45,7 @@ def new_policy(settings: Settings) -> Any:
         name, _ = parse_spec(settings.policy)
         if name in KEEP_HISTORY:
             raise ValueError(
-                f"{name} must keep a long history of rewards, too much to store at each commit; use tracker"
+                f"{name} must keep a long history of rewards, too much to keep storing; use tracker"
             )
         policy = adswitch.make(settings.policy, len(settings.arms), horizon=settings.horizon)
         policy.probabilities()  # Refuses a policy that cannot say how likely its choices are.
@@ -65,7 +69,7 @@ class Experiment:
         self.id, self.name, self.progress, self.policy = number, name, progress, policy
         self.stamp = self.revision = 0
         # What the open transaction has to store.
-        self.progress_changed = self.policy_changed = False
+        self.changed = self.must_store_policy = False
         self._adopt(settings)
 
     @classmethod
@@ -106,7 +110,7 @@ class Experiment:
         for counts in (progress.decisions, progress.reward):
             counts.extend([0] * (len(settings.arms) - len(counts)))
         progress.settle_at = progress.prune_at = 0.0  # The window or the retention may be shorter now.
-        self.progress_changed = self.policy_changed = True
+        self.changed = self.must_store_policy = True
 
     def allowed(self, among: list[str] | None) -> list[int]:
         """The places of the arms that a request can get."""
@@ -136,5 +140,6 @@ class Experiment:
         if share and random.random() < share:
             place = random.choice(allowed)
             return place, self.chances(allowed)[place], 1
+        self.progress.chosen += 1
         place = policy.choose(among=allowed) if len(allowed) < len(policy.arms) else policy.choose()
         return place, (1 - share) * policy.last_probability + share / len(allowed), 0

@@ -108,7 +108,7 @@ class Ledger:
                 drop(transaction, experiment, progress.kept + CHUNK)
                 return False
             drop(transaction, experiment, progress.next)
-            for table in ("adswitch_totals", "adswitch_settings"):
+            for table in ("adswitch_totals", "adswitch_settings", "adswitch_policies"):
                 transaction.run(f"DELETE FROM {table} WHERE experiment = ?", experiment.id)
             transaction.run("DELETE FROM adswitch_experiments WHERE id = ?", experiment.id)
             self._store.forget(experiment)

@@ -8,7 +8,7 @@ from adswitch.service.ledger.database import Row, Transaction
 from adswitch.service.ledger.experiment import COUNT_BITS, Experiment
 from adswitch.service.ledger.keys import Keys
 from adswitch.service.ledger.settings import allows
-from adswitch.service.ledger.settling import settle_by
+from adswitch.service.ledger.settling import find_decisions, settle_by
 from adswitch.service.replies import RewardStatus
 
 
@@ -29,19 +29,12 @@ class Rewarding:
     def apply(
         self, transaction: Transaction, experiments: dict[int, Experiment], now: float
     ) -> list[list[RewardStatus]]:
-        if not self._jobs:
-            return []
-        serials = sorted(serial for serial, _ in self._read.values() if serial >> COUNT_BITS in experiments)
-        rows = transaction.run(
-            "SELECT serial, token, time, arm, probability, holdout, held, reward"
-            f" FROM adswitch_decisions WHERE serial {transaction.IN_LIST}",
-            transaction.listed(serials),
-        )
-        found = {row[:2]: row for row in rows}
+        serials = [serial for serial, _ in self._read.values() if serial >> COUNT_BITS in experiments]
+        by_serial_and_token = {row[:2]: row for row in find_decisions(transaction, serials).values()}
         accepted: dict[int, Row] = {}
 
         def credit(reward: Reward, origin: str | None) -> RewardStatus:
-            row = found.get(self._read[reward["id"]])
+            row = by_serial_and_token.get(self._read[reward["id"]])
             if row is None:
                 return "unknown"
             serial, _, time, place, _, _, _, earlier = row
@@ -55,7 +48,7 @@ class Rewarding:
                 return "late"
             accepted[serial] = (*row[:-1], reward["value"])
             progress.reward[place] += reward["value"]
-            experiment.progress_changed = True
+            experiment.changed = True
             if serial == progress.settled:
                 settle_by(experiment, now)
             return "accepted"

@@ -4,8 +4,10 @@ A decision is final once it has a reward or its window has closed. They are sett
 in which they were made, so neither the order nor the delay of rewards changes what is learned.
 """
 
+from collections.abc import Collection
+
 from adswitch.service.ledger import totals
-from adswitch.service.ledger.database import Transaction
+from adswitch.service.ledger.database import Row, Transaction
 from adswitch.service.ledger.experiment import NEVER, Experiment
 
 # Waiting this long lets one round of work cover many decisions.
@@ -33,30 +35,46 @@ def _first_young(
     return end, NEVER if end == stop else -NEVER
 
 
+def find_decisions(transaction: Transaction, serials: Collection[int]) -> dict[int, Row]:
+    columns = "serial, token, time, arm, probability, holdout, held, reward"
+    return {
+        row[0]: row for row in transaction.find(f"{columns} FROM adswitch_decisions WHERE serial", serials)
+    }
+
+
+def outcomes(transaction: Transaction, start: int, end: int) -> list[Row]:
+    return transaction.run(
+        "SELECT time, arm, coalesce(reward, 0.0), holdout, held FROM adswitch_decisions"
+        " WHERE serial >= ? AND serial < ? ORDER BY serial",
+        start,
+        end,
+    )
+
+
+def teach(experiment: Experiment, outcomes: list[Row]) -> None:
+    update, changes = experiment.policy.update, experiment.policy.changes
+    known, learns_from_holdout = len(changes), experiment.adjustable
+    for time, place, reward, _, held in outcomes:
+        if learns_from_holdout or not held:
+            update(place, reward)
+        if len(changes) > known:
+            known, (_, previous, best) = len(changes), changes[-1]
+            experiment.progress.noticed = None if previous is None or best is None else (time, previous, best)
+
+
 def settle(transaction: Transaction, experiment: Experiment, now: float, most: int) -> None:
     progress, window = experiment.progress, experiment.settings.reward_window_seconds
     end, time = _first_young(
         transaction, progress.settled, progress.next, most, now - window, "reward IS NULL"
     )
-    progress.settle_at = time + window + SETTLING_DELAY
-    experiment.progress_changed = True
+    settle_at = time + window + SETTLING_DELAY
+    experiment.changed |= end > progress.settled or settle_at != progress.settle_at
+    progress.settle_at = settle_at
     if end == progress.settled:
         return
-    rows = transaction.run(
-        "SELECT time, arm, coalesce(reward, 0.0), holdout, held FROM adswitch_decisions"
-        " WHERE serial >= ? AND serial < ? ORDER BY serial",
-        progress.settled,
-        end,
-    )
-    update, learns_from_holdout = experiment.policy.update, experiment.adjustable
-    changes = experiment.policy.changes
-    known = len(changes)
-    for time, place, reward, share, held in rows:
-        if learns_from_holdout or not held:
-            update(place, reward)
-        if len(changes) > known:
-            known, (_, previous, best) = len(changes), changes[-1]
-            progress.noticed = None if previous is None or best is None else (time, previous, best)
+    rows = outcomes(transaction, progress.settled, end)
+    teach(experiment, rows)
+    for _, _, reward, share, held in rows:
         if share:
             group = progress.groups.setdefault(share, [0, 0, 0, 0])
             group[2 * held] += 1
@@ -64,7 +82,6 @@ def settle(transaction: Transaction, experiment: Experiment, now: float, most: i
     totals.add(transaction, experiment, rows)
     progress.settled = end
     progress.prune_at = min(progress.prune_at, rows[0][0] + _lifetime(experiment) + PRUNING_DELAY)
-    experiment.policy_changed = True
 
 
 def _lifetime(experiment: Experiment) -> float:
@@ -86,4 +103,4 @@ def drop(transaction: Transaction, experiment: Experiment, end: int) -> None:
             f"DELETE FROM {table} WHERE serial >= ? AND serial < ?", experiment.progress.kept, end
         )
     experiment.progress.kept = end
-    experiment.progress_changed = True
+    experiment.changed = experiment.must_store_policy = True  # It could not be replayed from these.

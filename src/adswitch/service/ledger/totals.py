@@ -21,9 +21,9 @@ def iso_time(time: float, timespec: str = "seconds") -> str:
 def add(transaction: Transaction, experiment: Experiment, settled: Sequence[Row]) -> None:
     """Count rows that begin with a time, an arm and a reward."""
     progress = experiment.progress
-    if progress.first_time is None:
-        progress.first_time = settled[0][0]
-    span = 1000 * (settled[-1][0] - progress.first_time)
+    times = [progress.first_time, *(row[0] for row in settled)]  # Out of order, if a clock was set back.
+    progress.first_time, progress.last_time = min(times), max(progress.last_time, *times[1:])
+    span = 1000 * (progress.last_time - progress.first_time)
     most = min(MOST_PERIODS, MOST_ROWS // len(progress.decisions))
     period = next((period for period in PERIODS if span < period * most), PERIODS[-1])
     if period > progress.period:

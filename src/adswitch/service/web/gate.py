@@ -66,11 +66,11 @@ class Gate:
             for route in router.routes
             if isinstance(route, APIRoute)
         ]
-        self._last_trouble = ""
+        self._quiet_until = 0.0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
-            path, method = scope["path"], scope["method"]
+            path, method = scope["path"], "GET" if scope["method"] == "HEAD" else scope["method"]
             allowed = []
             for entrance in self._entrances:
                 if match := entrance.match(path):
@@ -135,8 +135,8 @@ class Gate:
         if not isinstance(refusal, Unavailable):
             return str(refusal)
         # The cause names hosts and files, so it goes to the log and not to the public.
-        if str(refusal) != self._last_trouble:
-            self._last_trouble = str(refusal)
+        if perf_counter() >= self._quiet_until:
+            self._quiet_until = perf_counter() + 10
             log.error("Answering 503: %s", refusal)
         return "the database is unavailable or full; retry, with the same request_id for a decision"
 

@@ -18,7 +18,7 @@ from adswitch.service.web.service import Call
 # An application's context holds attributes meant for other providers too.
 @with_config(ConfigDict(strict=True, extra="ignore"))
 class Context(bodies.DecisionRequest, total=False):
-    targetingKey: bodies.CallerId | None
+    targetingKey: bodies.CallerId | Literal[""] | None
 
 
 class EvaluationRequest(TypedDict, total=False):
@@ -59,6 +59,13 @@ def failure(status: int, reason: str, name: str) -> tuple[int, Failure]:
     return status, {"key": name, "errorCode": "GENERAL", "errorDetails": reason}
 
 
+def _request(body: EvaluationRequest) -> bodies.DecisionRequest:
+    context = body.get("context", {})
+    if context.get("targetingKey") not in ("", None):  # Some SDKs send an empty key for none.
+        context["visitor"] = context["targetingKey"]
+    return context
+
+
 async def _evaluate(call: Call, name: str, request: bodies.DecisionRequest) -> Evaluation:
     decision: replies.Decision
     [decision] = await call.service.batcher.submit(Decide(name, (request,), call.origin))
@@ -72,16 +79,14 @@ async def _evaluate(call: Call, name: str, request: bodies.DecisionRequest) -> E
 @router.post("/flags/{name}")
 async def evaluate_flag(call: Call, name: Name, body: EvaluationRequest) -> Evaluation:
     """One decision. The value is the arm's payload, or its name if it has none."""
-    context = body.get("context", {})
-    context["visitor"] = context.get("targetingKey", context.get("visitor"))
-    return await _evaluate(call, name, context)
+    return await _evaluate(call, name, _request(body))
 
 
 @router.post("/flags")
 async def evaluate_flags(call: Call, body: EvaluationRequest) -> Evaluations:
     """A preview of every experiment: SDKs fetch all flags, whether or not they show them."""
     preview: bodies.DecisionRequest = {
-        "visitor": body.get("context", {}).get("targetingKey"),
+        "visitor": _request(body).get("visitor"),
         "preview": True,
     }
 

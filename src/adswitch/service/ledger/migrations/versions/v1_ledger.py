@@ -30,9 +30,10 @@ def upgrade() -> None:
     op.create_table(
         "adswitch_experiments",
         _key("id"),
-        *_required(name=text, stamp=INT64, revision=INT64, due=real, progress=text, policy=sa.LargeBinary()),
+        *_required(name=text, stamp=INT64, revision=INT64, due=real, progress=text),
         sa.UniqueConstraint("name"),
     )
+    op.create_table("adswitch_policies", _key("experiment"), *_required(policy=sa.LargeBinary()))
     op.create_table("adswitch_settings", _key("experiment"), *_required(origins=text, settings=text))
     op.create_table(
         "adswitch_decisions",
