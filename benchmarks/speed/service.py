@@ -1,6 +1,5 @@
-"""Durable decisions over HTTP, under wrk on loopback. Run alone: python -m benchmarks.speed.service"""
+"""Durable decisions over HTTP, from wrk on loopback, with tracker and 10 arms."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -67,17 +66,22 @@ def on_new_experiment(server, seconds, arms=ARMS, **options):
 @contextmanager
 def reference(folder):
     port = postgres.free_port()
-    command = [sys.executable, "-m", "uvicorn", "service_reference:app", "--app-dir", Path(__file__).parent]
-    command += ["--port", str(port), "--no-access-log", "--log-level", "warning"]
+    command = [
+        sys.executable,
+        "-m",
+        "uvicorn",
+        "service_reference:create_app",
+        "--app-dir",
+        Path(__file__).parent,
+    ]
+    command += ["--factory", "--port", str(port), "--no-access-log", "--log-level", "warning"]
     url = f"http://127.0.0.1:{port}/decisions"
 
     def answers():
         with suppress(httpx.TransportError):
             return httpx.post(url, trust_env=False)
 
-    with subprocess.Popen(
-        command, env=os.environ | {"REFERENCE_DATABASE": f"{folder}/reference.db"}
-    ) as process:
+    with subprocess.Popen(command, cwd=folder) as process:
         try:
             wait_for(answers)
             yield url
@@ -136,7 +140,13 @@ def through_the_client(server, reference_url, rounds):
                 raise RuntimeError(f"the client's rewards were {statuses}")
             for kind, seconds in (("Decisions", decided - started), ("Rewards", perf_counter() - decided)):
                 cost = 1e6 * seconds / (size * calls)
-                yield figure(f"{kind}{work} from one Python client, SQLite", cost, REFERENCE, theirs, unit)
+                yield figure(
+                    f"{kind}{work} from one Python client, SQLite",
+                    cost,
+                    f"{REFERENCE}, one connection",
+                    theirs,
+                    unit,
+                )
 
 
 def as_the_ledger_grows(server, sizes, seconds, rounds):
@@ -200,8 +210,3 @@ def measure(quick):
             servers = [stack.enter_context(closing(Process(location))) for _ in range(2)]
             figures += on_postgres(servers, reference_url, seconds)
     return figures
-
-
-if __name__ == "__main__":
-    for row in measure("--quick" in sys.argv):
-        print("{work}: {ours:.1f} {unit} ({reference}: {theirs:.1f})".format(**row))

@@ -1,0 +1,23 @@
+"""A database that the first release wrote must open in every later one. Never rewrite its dump."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from tests.service.servers import Threaded
+
+
+def test_version_1_carries_on(tmp_path, location, cli_json, closed_later):
+    with closing(sqlite3.connect(tmp_path / "old.db")) as old:
+        old.executescript(Path(__file__).with_name("version_1.sql").read_text())
+    cli_json("restore", tmp_path / "old.db", "--database", location)
+    api = closed_later(Threaded(location))
+    assert (api.counts(), api.counts("reward")) == ({"A": 3, "B": 2}, {"A": 1, "B": 1})
+    assert api.get()["open_decisions"] == 3
+    sticky = api.decide(visitor="v")
+    assert (sticky["id"], sticky["arm"], sticky["payload"]) == (
+        "daee695f8d54b71264ff8ae2de47f24f",
+        "A",
+        {"text": "hello"},
+    )
+    assert (api.reward(sticky), api.decide()["arm"]) == ("accepted", "B")
