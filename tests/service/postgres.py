@@ -56,10 +56,11 @@ class Cluster:
         return int((self.folder / "data/postmaster.pid").read_text().split()[0])
 
     def new_database(self):
-        name, server = f"test{next(self.numbers)}", f"postgresql://postgres@127.0.0.1:{self.port}"
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{server}/{name}"
+        """The URL of an empty schema, which is far quicker to make and remove than a database."""
+        name, url = f"test{next(self.numbers)}", f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"{url}?options=-csearch_path%3D{name}"
 
     def close(self):
         self.crash(check=False)

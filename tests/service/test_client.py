@@ -79,7 +79,8 @@ def test_a_reply_that_trickles_cannot_hold_the_caller():
 
 def test_the_client_needs_only_the_standard_library():
     code = (
-        "import sys; before = set(sys.modules); import adswitch.client;"
+        "import sys, adswitch; before = set(sys.modules); import adswitch.client;"
+        "assert 'numpy' not in sys.modules;"
         "print(*{name.split('.')[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["adswitch"]

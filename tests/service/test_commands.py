@@ -175,7 +175,7 @@ def test_a_backup_under_load_is_consistent(api, cli_json, tmp_path, closed_later
 
 
 def test_the_demo_adapts():
-    words = ["demo", "--port", "0", "--flip-seconds", "10", "--seconds", "20", "--json"]
+    words = ["demo", "--port", "0", "--flip-seconds", "8", "--seconds", "15.5", "--json"]
     run = subprocess.run(
         [sys.executable, "-m", "adswitch", *words], capture_output=True, text=True, check=True
     )
