@@ -44,6 +44,12 @@ def web(sqlite, closed_later):
     return closed_later(Threaded(sqlite))
 
 
+@pytest.fixture(autouse=True)
+def seeded_service():
+    """Policies' seeds and the holdout's coin come from here."""
+    random.seed(0)
+
+
 @pytest.fixture
 def dice():
     return random.Random(1)

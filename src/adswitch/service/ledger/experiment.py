@@ -47,7 +47,8 @@ def new_policy(settings: Settings) -> Any:
             raise ValueError(
                 f"{name} must keep a long history of rewards, too much to keep storing; use tracker"
             )
-        policy = adswitch.make(settings.policy, len(settings.arms), horizon=settings.horizon)
+        seed = random.getrandbits(53)
+        policy = adswitch.make(settings.policy, len(settings.arms), horizon=settings.horizon, seed=seed)
         policy.probabilities()  # Refuses a policy that cannot say how likely its choices are.
     except ValueError as error:
         raise Refusal(422, f"cannot serve {settings.policy!r}: {error}") from error

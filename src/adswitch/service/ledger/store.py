@@ -5,7 +5,7 @@ the policy has got, and a server that is behind, or new, replays the commits tha
 """
 
 import json
-import random
+import secrets
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
@@ -114,7 +114,7 @@ def _load(transaction: Transaction, number: int, revision: int, known: Experimen
 
 def _new_stamp() -> int:
     # Random, as a count would repeat after a restore and pass off other contents as the known ones.
-    return random.getrandbits(63)
+    return secrets.randbits(63)
 
 
 def save_settings(transaction: Transaction, experiment: Experiment) -> None:
