@@ -3,6 +3,7 @@ from .logs.analysis import analyze as analyze
 from .logs.offline import replay as replay
 from .logs.reader import read_log as read_log
 from .logs.scenarios import scenario_from_log as scenario_from_log
+from .planning.plan import Plan as Plan
 from .planning.plan import plan as plan
 from .policies.identification.median_elimination import MedianElimination as MedianElimination
 from .policies.identification.naive import Naive as Naive
@@ -36,6 +37,7 @@ from .policies.tracker import Tracker as Tracker
 from .reports.simulation import write_report as write_report
 from .simulation.conformance import check_policy as check_policy
 from .simulation.files import load_scenario as load_scenario
+from .simulation.identification import Found as Found
 from .simulation.identification import identify as identify
 from .simulation.results import PolicyResult as PolicyResult
 from .simulation.results import Results as Results

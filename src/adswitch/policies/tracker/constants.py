@@ -2,27 +2,35 @@
 
 import numpy as np
 
-# Kinds of change, in this order: a fresh draw, a step, a nudge.
-STEP_SIZES = np.array([0.0, 0.35, 0.09])  # standard deviations of the log-odds
-PRIOR_CHANGES = np.array([0.05, 0.05, 0.05])
-TRUST_IN_CHANGES = np.array([0.7, 0.7, 0.7])
-CONTAGION = np.array([0.1, 0.1, 0.1])
-WARM_UP = 50.0
+# The kinds of change, which index the four arrays below.
+FRESH, NEAR_TOP, STEP, NUDGE = range(4)
+MOVE_SIZES = np.array([1.4, 0.35, 0.48, 0.055])  # standard deviations of the log-odds
+PRIOR_CHANGES = np.array([0.33, 0.045, 0.015, 0.045])
+TRUST_IN_CHANGES = np.array([0.5, 0.3, 0.8, 0.5])
+CONTAGION = np.array([0.0, 0.08, 0.07, 0.07])
+WARM_UP = 120.0
 
-PRIOR_TRIALS = 0.5
-PRIOR_CLICKS = 0.4
-PRIOR_FROM_TRAFFIC = 1 / 3
+PRIOR_TRIALS = 0.9
+PRIOR_CLICKS = 0.8
+PRIOR_FROM_TRAFFIC = 0.55
 
-SHARED_PRIOR = 0.23
-SHARED_SWITCHING = 0.1
-TRAFFIC_MEMORY = 200.0
+SHARED_PRIOR = 0.06
+SHARED_SWITCHING = 0.2
+RELATIVE_RESTLESSNESS = 0.1
+TRAFFIC_MEMORY = 500.0
 
-EXPLORATION = 0.3
-FRESHNESS = 2.0
-LEADER_DOUBT = 0.3
-LAG_CAUTION = 1.0
+EXPLORATION = 0.23
+LEADER_DOUBT = 0.25
+PACE_INFORMATION = 1.7
+GAP_INFORMATION = 3.0
+AGE_RENEWAL = 0.25
+LEADER_RENEWAL = 0.6
+RIVAL_RENEWAL = 1.9
+LAG_CAUTION = 4.0
+LAG_FLOOR = 1.5
 
 REVIEW_INFORMATION = 0.3
 REVIEW_SPACING = 0.3
 REVIEW_SURPRISE = 8.0
 LONGEST_REVIEW_SPACING = 2000.0
+LD = 0.3

@@ -1,7 +1,7 @@
 """Two accounts of the rewards, weighed against each other.
 
-In one, each arm has a rate of its own. In the other, each has a fixed standing beside a level that all
-share, so that a fall of the leader says nothing in favour of the rest.
+In one, each arm has a rate of its own. In the other, each has a standing beside a level that all share, so
+that a fall of the leader says nothing in favour of the rest.
 """
 
 import math
@@ -11,6 +11,9 @@ import numpy as np
 from adswitch.compiled import Floats, State, kernel, outlined
 from adswitch.policies.tracker import constants
 from adswitch.policies.tracker.beliefs import Beliefs
+
+WIDEST_LEVEL = 1000.0  # Past this factor the second account has lost its bearings, and starts afresh.
+MOST_EVIDENCE = 20.0  # per review, which keeps both probabilities off 0 and 1
 
 
 @kernel
@@ -29,17 +32,16 @@ class Model(State):
     age: float  # in trials
     pooled_wins: float
     pooled_trials: float
-    prior_rate: float
 
     def __init__(self, arms: int) -> None:
-        self.own, self.relative = Beliefs(arms), Beliefs(arms)
+        self.own, self.relative = Beliefs(arms, 1.0), Beliefs(arms, constants.RELATIVE_RESTLESSNESS)
         self.level, self.shared = 1.0, constants.SHARED_PRIOR
         self.means = np.full(arms, 0.5)
         self.traffic, self.fits = np.zeros((2, arms))
 
     @outlined
-    def observe(self, trials: Floats, wins: Floats) -> None:
-        """Take in all arms' counts from one stretch of time."""
+    def observe(self, trials: Floats, wins: Floats, worth: Floats) -> None:
+        """Take in all arms' counts from one stretch of time. One trial counts as `worth` coin flips."""
         count = trials.sum()
         self._pass_time(count, wins.sum())
         for arm in range(len(trials)):
@@ -48,18 +50,24 @@ class Model(State):
         all_traffic, rise, evidence = self.traffic.sum(), 0.0, 0.0
         for arm in range(len(trials)):
             if trials[arm]:
-                share = self.traffic[arm] / all_traffic
-                self.fits[arm] = self.own.observe(arm, wins[arm], trials[arm] - wins[arm], share)
-                own, relative = self.own.means[arm], scaled(self.relative.means[arm], self.level)
-                rise += share * math.log(own * (1 - relative) / (relative * (1 - own)))
+                share, losses = self.traffic[arm] / all_traffic, max(trials[arm] - wins[arm], 0.0)
+                self.fits[arm] = self.own.observe(arm, worth[arm] * wins[arm], worth[arm] * losses, share)
+                own, relative = self.own.means[arm], self.relative.means[arm]
+                rise += share * math.log(own * (1 - relative) / (relative * (1 - own) * self.level))
         self.level *= math.exp(rise)
-        for arm in range(len(trials)):
-            if trials[arm]:
-                share = self.traffic[arm] / all_traffic
-                fit = self._observe_relative(arm, wins[arm], trials[arm] - wins[arm], share)
-                # The level was fitted to the arm with the traffic, so only the others put it to the test.
-                evidence += (1 - share) * (fit - self.fits[arm])
-        self.shared = scaled(self.shared, math.exp(min(max(evidence, -20.0), 20.0)))
+        if not 1 / WIDEST_LEVEL < self.level < WIDEST_LEVEL:
+            self.level = 1.0
+            self.relative.adopt(self.own)
+        else:
+            for arm in range(len(trials)):
+                if trials[arm]:
+                    share, losses = self.traffic[arm] / all_traffic, max(trials[arm] - wins[arm], 0.0)
+                    fit = self._observe_relative(arm, worth[arm] * wins[arm], worth[arm] * losses, share)
+                    # The level was fitted to the arm with the traffic, so only the others put it to the test.
+                    evidence += (1 - share) * (fit - self.fits[arm])
+        self.own.spread_news()
+        self.relative.spread_news()
+        self.shared = scaled(self.shared, math.exp(min(max(evidence, -MOST_EVIDENCE), MOST_EVIDENCE)))
         self.summarise()
 
     def summarise(self) -> None:
@@ -67,32 +75,26 @@ class Model(State):
             relative = scaled(self.relative.means[arm], self.level)
             self.means[arm] = (1 - self.shared) * self.own.means[arm] + self.shared * relative
 
-    def promise(self, arm: int, leader: int) -> tuple[float, float]:
-        own, own_paced = self.own.promise(arm, leader)
-        relative, relative_paced = self.relative.promise(arm, leader)
-        promise = own + self.shared * (relative - own) + 1e-200
-        return promise, (own_paced + self.shared * (relative_paced - own_paced)) / promise
+    def promise(self, arm: int, leader: int, lag: float) -> tuple[float, float, float]:
+        """How far `arm` may be above the leader, how fast trials would tell, and how fast that grows back."""
+        own, relative = self.own.promise(arm, leader, lag), self.relative.promise(arm, leader, lag)
+        promise = (1 - self.shared) * own[0] + self.shared * relative[0] + 1e-100
+        paced = (1 - self.shared) * own[1] + self.shared * relative[1]
+        growth = (1 - self.shared) * own[2] + self.shared * relative[2]
+        return promise, paced / promise, growth / promise
 
     def _pass_time(self, count: float, wins: float) -> None:
         kept = self.age / (self.age + count)
         self.pooled_wins = self.pooled_wins * kept + wins
         self.pooled_trials = self.pooled_trials * kept + count
-        average = self.means.sum() / len(self.means)
-        rate = average + constants.PRIOR_FROM_TRAFFIC * (
-            (self.pooled_wins + 0.5) / (self.pooled_trials + 1) - average
-        )
-        spread = rate * (1 - rate)
-        if abs(rate - self.prior_rate) > 0.05 * spread:
-            self.prior_rate = rate
-            self.own.set_prior(rate)
-            self.relative.set_prior(rate)
-        span = math.log1p(count / (self.age + constants.WARM_UP / spread))
-        self.own.age(span)
-        self.relative.age(span)
+        top, average = (self.pooled_wins + 0.5) / (self.pooled_trials + 1), self.means.sum() / len(self.means)
+        typical = average + constants.PRIOR_FROM_TRAFFIC * (top - average)
+        span = math.log1p(count / (self.age + constants.WARM_UP / (typical * (1 - typical))))
+        self.own.pass_time(count, span, typical, top)
+        self.relative.pass_time(count, span, scaled(typical, 1 / self.level), scaled(top, 1 / self.level))
         self.age += count
-        self.shared += (
-            constants.SHARED_SWITCHING * count / (self.age + 100) * (constants.SHARED_PRIOR - self.shared)
-        )
+        switching = constants.SHARED_SWITCHING * count / (self.age + 100)
+        self.shared += switching * (constants.SHARED_PRIOR - self.shared)
 
     def _observe_relative(self, arm: int, wins: float, losses: float, share: float) -> float:
         """Restate the counts as if the level were 1, keeping their surprise and their information."""

@@ -4,10 +4,34 @@ import math
 
 import numpy as np
 
-from adswitch.compiled import Floats, Ints, State, outlined
+from adswitch.compiled import Floats, Ints, State, kernel, outlined
 from adswitch.policies.tracker import constants
 from adswitch.policies.tracker.beliefs import separation
+from adswitch.policies.tracker.constants import NUDGE
 from adswitch.policies.tracker.model import Model
+
+TIE = 1e-12
+LEAST_WEIGHT = 1e-12  # Every arm keeps a chance that a uniform draw can resolve.
+
+
+@kernel
+def rival_weight(odds: float, information: float, renewal: float, lag: float) -> float:
+    """A rival's traffic, where the leader's is 1.
+
+    `odds` is what a trial may gain over what it is expected to cost. A trial takes `information` off the
+    logarithm of that, and a round without one adds `renewal`.
+    """
+    balanced = constants.EXPLORATION * odds  # Loses about as much by looking as by not looking.
+    # A look is due when trials at that rate would settle the doubt faster than it comes back.
+    due = balanced * information / renewal
+    weight = balanced * due * math.sqrt(due)
+    if lag:
+        # Until rewards come, order no more trials than will settle it.
+        enough = constants.LAG_FLOOR * balanced + math.log1p(due) / (
+            constants.LAG_CAUTION * lag * information
+        )
+        weight /= 1 + weight / enough
+    return min(max(weight, LEAST_WEIGHT), 1.0)
 
 
 class Split(State):
@@ -26,7 +50,7 @@ class Split(State):
         self.ends = np.cumsum(self.chances)
 
     @outlined
-    def divide(self, model: Model, size: int, lag: float) -> None:
+    def divide(self, model: Model, worth: Floats, size: int, lag: float) -> None:
         """`lag` is how many choices will be made before the effect of this split is known."""
         self.size, self.lead = size, 0
         for position in range(size):
@@ -34,16 +58,19 @@ class Split(State):
                 self.lead = position
         leader, total = self.members[self.lead], 0.0
         lead = model.means[leader]
+        upheaval = (1 - model.shared) * model.own.hazards[:NUDGE].sum()
+        renewal = constants.AGE_RENEWAL / (model.age + 10) + constants.LEADER_RENEWAL * upheaval
         for position in range(size):
             arm, weight = self.members[position], 1.0
             pace = model.own.variances[arm] / (lead * (1 - lead))
-            if model.means[arm] < lead:
-                promise, pace = model.promise(arm, leader)
-                weight = constants.EXPLORATION * promise / max(separation(lead, model.means[arm]), 1e-12)
-                # Trials in flight will settle part of the question: w = weight / (1 + w × lag × pace).
-                weight *= 2 / (1 + math.sqrt(1 + 4 * constants.LAG_CAUTION * weight * lag * pace))
-            self.chances[position], self.paces[position] = min(weight, 1.0), pace
-            total += self.chances[position]
+            gap = separation(lead, model.means[arm])
+            if gap > TIE:
+                promise, pace, growth = model.promise(arm, leader, lag)
+                information = constants.PACE_INFORMATION * pace + constants.GAP_INFORMATION * gap * gap
+                own_renewal = renewal + constants.RIVAL_RENEWAL * growth
+                weight = rival_weight(promise / gap, worth[arm] * information, own_renewal, lag)
+            self.chances[position], self.paces[position] = weight, worth[arm] * pace
+            total += weight
         end = 0.0
         for position in range(size):
             self.chances[position] /= total

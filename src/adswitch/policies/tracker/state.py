@@ -10,10 +10,12 @@ from adswitch.policies.tracker import constants
 from adswitch.policies.tracker.champion import Champion
 from adswitch.policies.tracker.model import Model
 from adswitch.policies.tracker.split import Split
+from adswitch.policies.tracker.steadiness import Steadiness
 
 
 class TrackerState(PolicyState):
     model: Model
+    steadiness: Steadiness
     champion: Champion
     split: Split
     partial_split: Split  # for a choice among some of the arms
@@ -29,7 +31,7 @@ class TrackerState(PolicyState):
     all_pending: int
 
     def __init__(self, arms: int) -> None:
-        self.model, self.champion = Model(arms), Champion(arms)
+        self.model, self.steadiness, self.champion = Model(arms), Steadiness(arms), Champion(arms)
         self.split, self.partial_split = Split(arms), Split(arms)
         self.trials, self.wins = np.zeros((2, arms))
         self.pending = np.zeros(arms, np.int64)
@@ -60,11 +62,13 @@ class TrackerState(PolicyState):
         self.backlog = max(self.backlog, self.all_pending)
         self.trials[arm] += 1
         self.wins[arm] += reward
+        self.steadiness.note(arm, reward)
         self.gathered += 1
         self.information += self.split.paces[arm]
         rate = self.model.means[arm]
         expected = self.trials[arm] * rate
-        surprising = (self.wins[arm] - expected) ** 2 > constants.REVIEW_SURPRISE * expected * (1 - rate) + 1
+        surprise = self.steadiness.worth[arm] * (self.wins[arm] - expected) ** 2
+        surprising = surprise > constants.REVIEW_SURPRISE * expected * (1 - rate) + 1
         pressing = surprising or self.information > constants.REVIEW_INFORMATION
         # A review's cost grows with the arms, so with many they are spaced out.
         if self.gathered >= self.review_spacing or (pressing and 2 * self.gathered >= self.arms):
@@ -81,22 +85,24 @@ class TrackerState(PolicyState):
     def review(self) -> None:
         if not self.gathered:
             return
-        self.model.observe(self.trials, self.wins)
+        self.steadiness.review(self.trials, self.wins)
+        self.model.observe(self.trials, self.wins, self.steadiness.worth)
+        self.champion.compare(self.model, self.trials, self.wins, self.steadiness.worth)
         self.lag = max(self.backlog, self.lag * 4 * self.lag / (4 * self.lag + self.gathered))
         self.gathered = self.information = self.backlog = 0.0
-        for arm in range(self.arms):
-            self.trials[arm] = self.wins[arm] = 0.0
-        self.split.divide(self.model, self.arms, self.lag)
+        self.split.divide(self.model, self.steadiness.worth, self.arms, self.lag)
         leader = self.split.lead
         rate = self.model.means[leader]
         spacing = constants.REVIEW_SPACING * math.sqrt(self.model.age / (rate * (1 - rate)))
         self.review_spacing = max(self.arms, 4.0, min(spacing, constants.LONGEST_REVIEW_SPACING))
-        overthrown = self.champion.defend(self.model, leader)
+        overthrown = self.champion.defend(self.model, leader, self.trials[leader] * self.steadiness.worth[leader])
         if overthrown != NO_ARM:
             self.report_change(overthrown, leader)
+        for arm in range(self.arms):
+            self.trials[arm] = self.wins[arm] = 0.0
 
     def divide_among(self, size: int) -> None:
-        self.partial_split.divide(self.model, size, self.lag)
+        self.partial_split.divide(self.model, self.steadiness.worth, size, self.lag)
 
     def rearranged(self, origins: Ints) -> "TrackerState":
         """A state with one arm more or fewer. `origins` has each arm's old index, or NO_ARM for a new one."""
@@ -112,8 +118,9 @@ class TrackerState(PolicyState):
         for beliefs in (state.model.own, state.model.relative):
             beliefs.marks[~known] = beliefs.clock
         # If the champion has left, its leads over the others say nothing about its successor.
-        state.champion.arm = int(np.argmax(origins == self.champion.arm))
-        state.champion.leads[:] *= self.champion.arm in origins
+        state.champion.arm = state.champion.challenger = int(np.argmax(origins == self.champion.arm))
+        if self.champion.arm not in origins:
+            state.champion = Champion(len(origins))
         bind(TrackerState.settle, state)()
         return state
 
@@ -122,4 +129,4 @@ class TrackerState(PolicyState):
             self.model.own.summarise(arm)
             self.model.relative.summarise(arm)
         self.model.summarise()
-        self.split.divide(self.model, self.arms, self.lag)
+        self.split.divide(self.model, self.steadiness.worth, self.arms, self.lag)

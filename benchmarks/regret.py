@@ -1,0 +1,122 @@
+"""Tracker's regret beside its rivals': python -m benchmarks.regret [--problems N] [--tuning]
+
+With no options it rewrites its section of docs/figures.md.
+"""
+
+import argparse
+import sys
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import numpy as np
+
+import adswitch
+from benchmarks.families import FAMILIES, REPORTING, TUNING, problems
+from benchmarks.figures import publish, table
+from benchmarks.published import PROBLEMS
+
+RIVAL = "glr-klucb:alpha0=0.1"
+DISCOUNTED = [f"discounted-thompson:gamma={gamma}" for gamma in (0.997, 0.9997, 0.99997)]
+POLICIES = ["tracker", RIVAL, "thompson", *DISCOUNTED]
+DAYS = 50  # in a problem, when its rewards come daily
+FEEDBACK = {
+    "at once": lambda horizon: {},
+    "1,000 rounds late": lambda horizon: {"delay": 1000},
+    "daily": lambda horizon: {"batch": horizon // DAYS},
+}
+DECADES = {"1e4 to 1e5": (1e4, 1e5), "1e5 to 1e6": (1e5, 1e6)}
+
+
+def regrets(family, policies, count, feedback, purpose=REPORTING, longest=np.inf):
+    """The problems' horizons, and each policy's regret in one run of each."""
+    horizons, found = [], defaultdict(list)
+    for seed, scenario in enumerate(problems(family, count, purpose)):
+        if scenario.horizon <= longest:
+            horizons.append(scenario.horizon)
+            lag = FEEDBACK[feedback](scenario.horizon)
+            for label, result in adswitch.simulate(scenario, policies, 1, seed, workers=1, **lag).items():
+                found[label].append(result.regret[0])
+    return np.array(horizons), {label: np.array(values) for label, values in found.items()}
+
+
+def scored(horizons, found, low=0, high=np.inf):
+    """Mean regret over √horizon, the rate at which it grows under change: all horizons count alike."""
+    kept = (low <= horizons) & (horizons < high)
+    return {label: np.mean(values[kept] / np.sqrt(horizons[kept])) for label, values in found.items()}
+
+
+def scores(*arguments, **keywords):
+    return scored(*regrets(*arguments, **keywords))
+
+
+def geometric_mean(ratios):
+    return float(np.exp(np.log(ratios).mean(axis=0)))
+
+
+def ratios(score):
+    """Tracker's regret over that of the rival, Thompson, the best discount, and the best of all these."""
+    others = [score[RIVAL], score["thompson"], min(score[spec] for spec in DISCOUNTED)]
+    return [score["tracker"] / other for other in (*others, min(others))]
+
+
+def ratio_table(header, rows):
+    def cell(ratio):
+        return f"**{ratio:.2f}**" if ratio > 1 else f"{ratio:.2f}"
+
+    means = [geometric_mean(column) for column in zip(*rows.values(), strict=True)]
+    lines = [[name, *map(cell, values)] for name, values in (rows | {"Geometric mean": means}).items()]
+    return table(["Family", *header], lines)
+
+
+def published_table():
+    rows = []
+    for name, scenario in PROBLEMS.items():
+        summaries = [each.summary() for each in adswitch.simulate(scenario, POLICIES[:2], 1000).values()]
+        rows.append([name, *(f"{each['regret']:.0f} ± {each['regret_error']:.0f}" for each in summaries)])
+    return table(["Problem", *(f"`{spec}`" for spec in POLICIES[:2])], rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--problems", type=int, default=300, help="per family; a fifth of it with late feedback"
+    )
+    parser.add_argument("--tuning", action="store_true", help="use the seeds on which constants are chosen")
+    options = parser.parse_args()
+    measured = {}
+    with ProcessPoolExecutor() as pool:
+        for feedback in FEEDBACK:
+            count = options.problems if feedback == "at once" else max(options.problems // 5, 1)
+            purpose = TUNING if options.tuning else REPORTING
+            work = partial(regrets, policies=POLICIES, count=count, feedback=feedback, purpose=purpose)
+            measured[feedback] = dict(zip(FAMILIES, pool.map(work, FAMILIES), strict=True))
+            print(f"Measured with rewards {feedback}", file=sys.stderr)
+    prompt, *late = measured.values()
+    rivals = ["GLR-klUCB", "Thompson", "Discounted Thompson", "The best of these"]
+    rows = {
+        family: ratios(scored(*found)) + [ratios(scored(*found, *span))[-1] for span in DECADES.values()]
+        for family, found in prompt.items()
+    }
+    late_rows = {
+        family: [ratio for each in late for ratio in ratios(scored(*each[family]))[::3]]
+        for family in FAMILIES
+    }
+    late_header = [
+        f"{name}: {rival}" for name in ("1,000 rounds late", "Daily") for rival in ("GLR-klUCB", "the best")
+    ]
+    text = "\n\n".join(
+        [
+            f"Rewards at once, {options.problems} problems per family:",
+            ratio_table([*rivals, *(f"The best, T {name}" for name in DECADES)], rows),
+            f"Rewards late, or in {DAYS} daily batches, for all policies alike; {count} problems per family:",
+            ratio_table(late_header, late_rows),
+            "Mean regret over 1,000 runs of the [published problems](baselines.md), ± one standard error:",
+            published_table(),
+        ]
+    )
+    print(text) if sys.argv[1:] else publish("regret", text)
+
+
+if __name__ == "__main__":
+    main()

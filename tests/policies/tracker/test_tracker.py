@@ -1,0 +1,206 @@
+import itertools
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import adswitch
+from benchmarks import regret
+from benchmarks.published import PROBLEMS
+from tests.tapes import choices_on, random_tape
+
+
+def after(counts, periods=1):
+    policy = adswitch.make("tracker", list(counts), seed=1)
+    for _ in range(periods):
+        policy.update_period(counts)
+    return policy
+
+
+def mean_regrets(scenario, *policies, runs=40, **lag):
+    return [result.regret.mean() for result in adswitch.simulate(scenario, policies, runs, **lag).values()]
+
+
+@pytest.mark.parametrize(("problem", "limit"), zip(PROBLEMS, (230, 136, 347, 126), strict=True))
+def test_regret_on_the_published_problems(problem, limit):
+    assert mean_regrets(PROBLEMS[problem], "tracker", runs=300)[0] <= limit
+
+
+@pytest.mark.parametrize(
+    ("feedback", "limit"), [("at once", 0.7), ("1,000 rounds late", 0.9), ("daily", 0.9)]
+)
+def test_regret_over_the_families(feedback, limit):
+    policies = ["tracker", regret.RIVAL]
+    scores = [regret.scores(family, policies, 12, feedback, longest=2e5) for family in regret.FAMILIES]
+    assert regret.geometric_mean([score["tracker"] / score[regret.RIVAL] for score in scores]) <= limit
+
+
+@pytest.mark.parametrize("means", [(0.001, 0.002), (0.98, 0.99)])
+def test_extreme_rates(means):
+    scenario = adswitch.Scenario([means, means[::-1]], [0, 10**6], 2 * 10**6)
+    assert mean_regrets(scenario, "tracker", runs=10)[0] < 0.12 * (means[1] - means[0]) * 10**6
+
+
+def test_steady_amounts_teach_more_than_clicks():
+    problem = {"means": [[0.4, 0.45, 0.3], [0.4, 0.35, 0.3]], "starts": [0, 20_000], "horizon": 40_000}
+    clicks, amounts = (
+        mean_regrets(adswitch.Scenario(**problem, rewards=kind, concentration=20), "tracker")[0]
+        for kind in ("bernoulli", "beta")
+    )
+    assert amounts < 0.4 * clicks
+
+
+def test_it_is_as_good_at_the_thousandth_swap_as_at_the_hundredth():
+    scenario = adswitch.Scenario([[0.7, 0.3], [0.3, 0.7]] * 600, np.arange(1200) * 2000, 2_400_000)
+    steps = np.diff(adswitch.simulate(scenario, "tracker", 2)["tracker"].curves.mean(axis=0))
+    assert steps[-40:].mean() < 1.15 * steps[10:50].mean()
+
+
+def test_its_state_does_not_grow():
+    policy = adswitch.make("tracker", 3, seed=1)
+    size = len(policy.to_bytes())
+    choices_on(policy, random_tape(1, 3, 300_000))
+    assert len(policy.to_bytes()) == size
+
+
+@pytest.mark.parametrize("lag", [{"delay": 1000}, {"batch": 1000}])
+def test_late_rewards_do_not_hand_the_traffic_to_a_lucky_arm(lag):
+    result = adswitch.simulate(adswitch.Scenario([0.02] * 4, horizon=2000), "tracker", 200, **lag)["tracker"]
+    # The mean square of an arm's share is 1/16 for an even split, and 1/4 where one arm takes all.
+    squares = result.share**2 + 199 * result.share_error**2
+    assert squares[:100].mean() < 0.1
+    assert squares[100:].mean() < 0.17
+
+
+def test_it_names_both_arms_of_a_change():
+    policy = adswitch.make("tracker", ["a", "b", "c"], seed=1)
+    luck = np.random.default_rng(1)
+    for means in ({"a": 0.6, "b": 0.4, "c": 0.2}, {"a": 0.2, "b": 0.4, "c": 0.2}):
+        for draw in luck.random(20_000):
+            arm = policy.choose()
+            policy.update(arm, draw < means[arm])
+    ((when, previous, best),) = policy.changes
+    assert (previous, best) == ("a", "b")
+    assert 20_000 < when < 21_000
+
+
+WAVE = 1 + 0.5 * np.sin(np.linspace(0, 30, 100))[:, None]
+
+
+@pytest.mark.parametrize(
+    "means", [[[0.5] * 2], [[0.02] * 6], [[0.3, 0.29, 0.1]], WAVE * [0.3, 0.3], WAVE * [0.3, 0.25]]
+)
+def test_it_does_not_cry_wolf(means):
+    scenario = adswitch.Scenario(means, np.arange(len(means)) * 2000, 200_000, drift=True)
+    reports = adswitch.simulate(scenario, "tracker", 100)["tracker"].changes
+    assert sum(map(len, reports)) <= 5
+
+
+@pytest.mark.parametrize("among", [None, ["b", "a"]])
+def test_choices_come_with_the_stated_probabilities(among):
+    policy = after({"a": (100, 10), "b": (100, 9), "c": (100, 11)})
+    chances = policy.probabilities(among)
+    assert set(chances) == set(among or "abc")
+    assert sum(chances.values()) == pytest.approx(1)
+    counts = Counter(policy.choose(among) for _ in range(40_000))
+    assert {arm: count / 40_000 for arm, count in counts.items()} == pytest.approx(chances, abs=0.01)
+    assert chances[policy.choose(among)] == policy.last_probability
+
+
+@pytest.mark.parametrize("arms", ["abc", "cba"])
+def test_ties_are_shared(arms):
+    assert adswitch.make("tracker", list(arms)).probabilities() == pytest.approx(dict.fromkeys(arms, 1 / 3))
+    assert after(dict.fromkeys(arms, (900, 30))).probabilities() == pytest.approx(dict.fromkeys(arms, 1 / 3))
+
+
+def test_an_added_arm_gets_traffic_and_the_rest_keep_their_evidence():
+    policy = after({"a": (1000, 50), "b": (1000, 30)})
+    before = policy.probabilities()
+    policy.add_arm("c")
+    assert policy.probabilities()["c"] > 0.15
+    assert policy.probabilities(["a", "b"]) == pytest.approx(before)
+    policy = adswitch.from_bytes(policy.to_bytes())
+    policy.remove_arm("c")
+    assert policy.probabilities() == pytest.approx(before)
+    policy.remove_arm("a")
+    assert policy.choose() == "b"
+
+
+def test_rewards_due_for_a_removed_arm_are_dropped():
+    policy = adswitch.make("tracker", ["a", "b"], seed=1)
+    played = [policy.choose() for _ in range(20)]
+    policy.remove_arm("a")
+    policy = adswitch.from_bytes(policy.to_bytes())
+    for arm in played:
+        policy.update(arm, 1)
+    assert policy.state.updates == played.count("b")
+    with pytest.raises(ValueError, match="unknown arm 'a'"):
+        policy.update("a", 1)
+
+
+def test_an_arm_left_out_grows_more_likely():
+    policy, chances = after({"a": (50_000, 1500), "b": (50_000, 1000)}, periods=10), []
+    for _ in range(100):
+        policy.update_period({"a": (100_000, 3000)})
+        chances.append(policy.probabilities()["b"])
+    assert chances == sorted(chances)
+    assert chances[-1] > max(0.02, 5 * chances[0])
+
+
+def test_a_rare_click_on_a_rarely_shown_arm_does_not_swing_the_traffic():
+    policy, luck, swung = adswitch.make("tracker", 2), np.random.default_rng(1), 0
+    for index in range(300_000):
+        arm = int(index % 50 == 0)
+        policy.update(arm, luck.random() < (0.04, 0.03)[arm])
+        swung += index > 100_000 and policy.probabilities()[1] > 0.5
+    assert swung < 10_000
+
+
+counts = st.tuples(st.sampled_from([0, 1, 7, 1000, 10**6, 10**12]), st.sampled_from([0, 0.001, 0.3, 0.99, 1]))
+
+
+@given(st.lists(st.tuples(counts, counts, counts), max_size=30))
+def test_any_periods_leave_proper_probabilities(periods):
+    policy = adswitch.make("tracker", 3)
+    for period in periods:
+        policy.update_period({arm: (trials, trials * rate) for arm, (trials, rate) in enumerate(period)})
+        assert all(chance > 0 for chance in policy.probabilities().values())
+        assert math.isclose(sum(policy.probabilities().values()), 1)
+
+
+@given(st.integers(0, 9999))
+def test_the_order_of_the_arms_never_matters(seed):
+    luck = np.random.default_rng(seed)
+    clicks = luck.binomial(2000, luck.uniform(0.02, 0.05, (2, 3)).repeat(10, axis=0))
+    results = []
+    for order in itertools.permutations(range(3)):
+        policy = adswitch.make("tracker", order)
+        for day in clicks:
+            policy.update_period({arm: (2000, day[arm]) for arm in order})
+        results.append(policy.probabilities())
+    assert results == [pytest.approx(results[0], abs=1e-6)] * 6
+
+
+@pytest.mark.parametrize(
+    ("offence", "cause"),
+    [
+        (lambda policy: policy.choose(among=[]), "empty"),
+        (lambda policy: policy.choose(among="a"), "list of arms"),
+        (lambda policy: policy.choose(among=["a", "z"]), "unknown arm 'z'"),
+        (lambda policy: policy.add_arm("a"), "exists"),
+        (lambda policy: policy.remove_arm("z"), "unknown arm"),
+        (lambda policy: policy.update_period({"a": (9, 1), "b": (5, 7)}), "total of arm 'b' in 5 trials"),
+        (lambda policy: policy.update_period({"a": (-1, 0)}), "trials of arm 'a'"),
+        (lambda policy: policy.update_period({"a": (5, math.nan)}), "finite"),
+        (lambda policy: policy.update_period({"a": 5}), "pair"),
+    ],
+)
+def test_bad_input_names_the_cause_and_changes_nothing(offence, cause):
+    policy = after({"a": (100, 5), "b": (100, 3)})
+    before = policy.to_bytes()
+    with pytest.raises(ValueError, match=cause):
+        offence(policy)
+    assert policy.to_bytes() == before
