@@ -34,7 +34,7 @@ from .policies.switching.m_klucb import MKLUCB as MKLUCB
 from .policies.switching.oracle_restart_klucb import OracleRestartKLUCB as OracleRestartKLUCB
 from .policies.switching.sliding_window_klucb import SlidingWindowKLUCB as SlidingWindowKLUCB
 from .policies.tracker import Tracker as Tracker
-from .reports.simulation import write_report as write_report
+from .reports.write import write_report as write_report
 from .simulation.conformance import check_policy as check_policy
 from .simulation.files import load_scenario as load_scenario
 from .simulation.identification import Found as Found

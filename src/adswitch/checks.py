@@ -7,12 +7,13 @@ from numbers import Integral, Real
 
 MOST_ARMS = 100_000
 MOST_ROUNDS = 10**15  # Counts stay exact as floats.
+_REAL = (float, int, Real)  # The first two spare the slow test for an abstract class.
 
 
 def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     """A finite number from `low` to `high`, both included."""
     too_large = isinstance(value, int) and value.bit_length() > 1000
-    if isinstance(value, bool) or not isinstance(value, Real) or too_large or not math.isfinite(value):
+    if isinstance(value, bool) or not isinstance(value, _REAL) or too_large or not math.isfinite(value):
         raise ValueError(f"{name} must be a finite number, not {value!r}")
     if not low <= float(value) <= high:
         allowed = f"at least {low:,}" if high == math.inf else f"between {low:,} and {high:,}"
@@ -38,7 +39,7 @@ def whole(name: str, value: object, low: float = 1, high: float = MOST_ROUNDS) -
     checked = number(name, value, low, high)
     if not checked.is_integer():
         raise ValueError(f"{name} must be a whole number, not {value!r}")
-    return int(value) if isinstance(value, Integral) else int(checked)
+    return int(value) if isinstance(value, (int, Integral)) else int(checked)
 
 
 def one_of(name: str, value: object, known: Iterable[str]) -> str:

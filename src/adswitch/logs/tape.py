@@ -10,7 +10,7 @@ from adswitch.compiled import Floats, Ints, State, bind
 from adswitch.logs.engine import Progress
 from adswitch.logs.reader import Decisions
 from adswitch.policies.state import NO_ARM, PolicyState
-from adswitch.simulation.play import _PlainPolicy, is_compiled
+from adswitch.simulation.play import PlainPolicy, is_compiled
 from adswitch.stats.random import Random
 
 SLICE = 1 << 17  # rows between turns for progress and Ctrl-C
@@ -63,7 +63,7 @@ def play_rows(tape: Tape, policy: PolicyState, first: int, stop: int) -> int:
     return stop
 
 
-class _Uncompiled(_PlainPolicy):
+class _Uncompiled(PlainPolicy):
     """A user's policy in plain Python."""
 
     def chance(self, arm: int) -> float:

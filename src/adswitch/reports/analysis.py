@@ -13,8 +13,7 @@ from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator, PercentF
 from adswitch.logs.analysis import Analysis
 from adswitch.reports import analysis_text as text
 from adswitch.reports.page import write_page
-from adswitch.reports.plots import GREY, PALETTE, colour, image_source, new_plot, styled
-from adswitch.reports.simulation import _legend as legend
+from adswitch.reports.plots import GREY, PALETTE, colour, image_source, legend, new_plot, styled
 from adswitch.stats.rates import wilson
 
 MOST_POINTS = 200

@@ -3,10 +3,11 @@
 import base64
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -50,6 +51,12 @@ def styled() -> Iterator[None]:
 def new_plot(height: float = 3.2) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(9, height), layout="constrained")
     return figure, figure.add_subplot()
+
+
+def legend(figure: Figure, handles: Sequence[Artist], names: Sequence[object]) -> None:
+    labels = [str(name) if len(str(name)) <= 40 else f"{str(name)[:39]}…" for name in names]
+    columns = max(1, 100 // (max(map(len, labels)) + 8))
+    figure.legend(handles, labels, loc="outside upper left", ncols=columns)
 
 
 def image_source(figure: Figure) -> str:

@@ -10,8 +10,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from adswitch.logs.offline import Replay
 from adswitch.reports import replay_text as text
 from adswitch.reports.page import write_page
-from adswitch.reports.plots import GREY, colour, image_source, new_plot, styled
-from adswitch.reports.simulation import _legend as legend
+from adswitch.reports.plots import GREY, colour, image_source, legend, new_plot, styled
 
 
 def write_report(result: Replay, path: str | PathLike[str]) -> None:

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from os import PathLike
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from adswitch.reports import simulation_text as text
 from adswitch.reports.page import write_page
-from adswitch.reports.plots import GREY, PALETTE, colour, image_source, new_plot, styled
+from adswitch.reports.plots import GREY, PALETTE, colour, image_source, legend, new_plot, styled
 from adswitch.simulation.results import Results, standard_error
 from adswitch.simulation.scenario import Scenario
 
@@ -62,12 +61,6 @@ def _time_axis(axes: Axes, scenario: Scenario) -> None:
             axes.axvline(change, color="#333", linewidth=0.7, linestyle=(0, (2, 3)), zorder=3)
 
 
-def _legend(figure: Figure, handles: Sequence[Artist], names: Sequence[object]) -> None:
-    labels = [str(name) if len(str(name)) <= 40 else f"{str(name)[:39]}…" for name in names]
-    columns = max(1, 100 // (max(map(len, labels)) + 8))
-    figure.legend(handles, labels, loc="outside upper left", ncols=columns)
-
-
 def means_plot(scenario: Scenario) -> Figure:
     figure, axes = new_plot(2.8)
     starts = scenario.starts[:: len(scenario.starts) // MOST_CORNERS + 1]
@@ -78,7 +71,7 @@ def means_plot(scenario: Scenario) -> Figure:
     if scenario.rewards == "bernoulli":
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     _time_axis(axes, scenario)
-    _legend(figure, lines, [scenario.arms[arm] for arm in shown])
+    legend(figure, lines, [scenario.arms[arm] for arm in shown])
     return figure
 
 
@@ -98,7 +91,7 @@ def regret_plot(results: Results) -> Figure:
         axes.set(yscale="log", ylabel="regret (log scale)", ylim=(min(finals) / 20, 1.5 * max(finals)))
     axes.yaxis.set_major_formatter(EngFormatter(sep=""))
     _time_axis(axes, results.scenario)
-    _legend(figure, lines, list(results))
+    legend(figure, lines, list(results))
     return figure
 
 
@@ -119,7 +112,7 @@ def share_plot(results: Results) -> Figure:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         _time_axis(axes, scenario)
     panels[-1].set_xlabel("round")
-    _legend(figure, areas, names)
+    legend(figure, areas, names)
     return figure
 
 

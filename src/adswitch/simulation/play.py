@@ -48,7 +48,7 @@ def play(
         rounds, length = bind(play_rounds, world, policy.state, feedback, nogil=True), FIRST_SLICE
     else:
         facade = SimpleNamespace(begin_round=bind(World.begin_round, world), pull=bind(World.pull, world))
-        plain = cast(PolicyState, _PlainPolicy(policy, world.means.shape[1]))
+        plain = cast(PolicyState, PlainPolicy(policy, world.means.shape[1]))
         rounds, length = partial(play_rounds, cast(World, facade), plain, feedback), 16
     reached = 0
     while reached < horizon and not (until_done and policy.state.done):
@@ -70,7 +70,7 @@ def is_compiled(policy: object) -> bool:
     )
 
 
-class _PlainPolicy:
+class PlainPolicy:
     """Lets `play_rounds`, run as Python, drive a policy that has no compiled state."""
 
     signals = 0

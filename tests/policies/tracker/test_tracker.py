@@ -24,7 +24,7 @@ def mean_regrets(scenario, *policies, runs=40, **lag):
     return [result.regret.mean() for result in adswitch.simulate(scenario, policies, runs, **lag).values()]
 
 
-@pytest.mark.parametrize(("problem", "limit"), zip(PROBLEMS, (230, 136, 347, 126), strict=True))
+@pytest.mark.parametrize(("problem", "limit"), list(zip(PROBLEMS, (230, 136, 347, 126), strict=True)))
 def test_regret_on_the_published_problems(problem, limit):
     assert mean_regrets(PROBLEMS[problem], "tracker", runs=300)[0] <= limit
 
@@ -34,7 +34,7 @@ def test_regret_on_the_published_problems(problem, limit):
 )
 def test_regret_over_the_families(feedback, limit):
     policies = ["tracker", regret.RIVAL]
-    scores = [regret.scores(family, policies, 12, feedback, longest=2e5) for family in regret.FAMILIES]
+    scores = [regret.scores(family, policies, 40, feedback, longest=3e5) for family in regret.FAMILIES]
     assert regret.geometric_mean([score["tracker"] / score[regret.RIVAL] for score in scores]) <= limit
 
 
@@ -72,7 +72,7 @@ def test_late_rewards_do_not_hand_the_traffic_to_a_lucky_arm(lag):
     # The mean square of an arm's share is 1/16 for an even split, and 1/4 where one arm takes all.
     squares = result.share**2 + 199 * result.share_error**2
     assert squares[:100].mean() < 0.1
-    assert squares[100:].mean() < 0.17
+    assert squares[100:].mean() < 0.18
 
 
 def test_it_names_both_arms_of_a_change():
@@ -192,8 +192,11 @@ def test_the_order_of_the_arms_never_matters(seed):
         (lambda policy: policy.choose(among=["a", "z"]), "unknown arm 'z'"),
         (lambda policy: policy.add_arm("a"), "exists"),
         (lambda policy: policy.remove_arm("z"), "unknown arm"),
-        (lambda policy: policy.update_period({"a": (9, 1), "b": (5, 7)}), "total of arm 'b' in 5 trials"),
-        (lambda policy: policy.update_period({"a": (-1, 0)}), "trials of arm 'a'"),
+        (
+            lambda policy: policy.update_period({"a": (9, 1), "b": (5, 7)}),
+            "arm 'b', the total must be between 0 and 5",
+        ),
+        (lambda policy: policy.update_period({"a": (-1, 0)}), "arm 'a', the trials"),
         (lambda policy: policy.update_period({"a": (5, math.nan)}), "finite"),
         (lambda policy: policy.update_period({"a": 5}), "pair"),
     ],

@@ -28,6 +28,9 @@ class AdSwitchState(PolicyState):
     # The sum of arm 0's rewards less arm 1's, in the estimation or the check under way.
     difference: float
     path: Hulls  # of (pairs, difference) during the estimation
+    slack: float
+    scanned_difference: float
+    safe_until: float
     leader: int  # NO_ARM during the estimation
     gap: float
     first_scale: int
@@ -90,20 +93,28 @@ class AdSwitchState(PolicyState):
         return self.check_scale != NO_CHECK and self.updates >= self.check_start
 
     def _estimate(self, pairs: int) -> None:
+        if pairs > self.safe_until or abs(self.difference - self.scanned_difference) >= self.slack:
+            self._scan(pairs)
+        self.path.append(0, pairs, self.difference)
+        if self.path.crowded:
+            self.ask_for_room()
+
+    @outlined
+    def _scan(self, pairs: int) -> None:
         level, vertices = self.c1 * self.log_horizon / 2, self.path.vertices
-        longest, lead = 0.0, 0.0
+        longest, lead, slack = 0.0, 0.0, math.inf
         for chain in range(2):
             for position in range(self.path.sizes[chain]):
                 window = pairs - vertices[chain, position, 0]
                 rise = self.difference - vertices[chain, position, 1]
-                if rise * rise > level * window and window > longest:
+                margin = math.sqrt(level * window) - abs(rise)
+                slack = min(slack, margin)
+                if margin < 0 and window > longest:
                     longest, lead = window, rise
+        # No old window can fire until the path strays by the slack, and no new one until it is `level` long.
+        self.slack, self.scanned_difference, self.safe_until = slack, self.difference, pairs + level
         if longest > 0:
             self._exploit(0 if lead > 0 else 1, abs(lead) / longest)
-            return
-        self.path.append(0, pairs, self.difference)
-        if self.path.crowded:
-            self.ask_for_room()
 
     @outlined
     def _exploit(self, leader: int, gap: float) -> None:

@@ -96,7 +96,7 @@ class Beliefs(State):
         row, scratch, lead = self.rows[arm], self.scratch, self.means[leader]
         lead_pace = self.variances[leader] / (lead * (1 - lead))
         # Playing the leader settles doubts about it anyway, unless the rewards are slow to come.
-        doubt = lead_pace / 4 * (constants.LEADER_DOUBT + constants.LD * lag * lead_pace) / (1 + constants.LD * lag * lead_pace)
+        doubt = lead_pace / 4 * (constants.LEADER_DOUBT + lag * lead_pace) / (1 + lag * lead_pace)
         for h in range(COUNT):
             gain, pace = _prospect(row[MEAN + h], row[VARIANCE + h], lead, doubt)
             scratch[h], scratch[COUNT + h] = row[WEIGHT + h] * gain, pace

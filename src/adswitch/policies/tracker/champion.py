@@ -21,7 +21,9 @@ CAUTION = 1.4
 @kernel
 def _believed_lead(beliefs: Beliefs, arm: int, other: int) -> tuple[float, float]:
     first, second = beliefs.means[arm], beliefs.means[other]
-    paces = beliefs.variances[arm] / (first * (1 - first)) + beliefs.variances[other] / (second * (1 - second))
+    paces = beliefs.variances[arm] / (first * (1 - first)) + beliefs.variances[other] / (
+        second * (1 - second)
+    )
     return separation(first, second), paces / 4
 
 

@@ -72,6 +72,10 @@ class Tracker(Policy):
     def _divide_among(self) -> Callable[[int], None]:
         return bind(TrackerState.divide_among, self.state)
 
+    @cached_property
+    def _review(self) -> Callable[[], None]:
+        return bind(TrackerState.review, self.state)
+
     def update_period(self, counts: Mapping[Any, tuple[float, float]]) -> None:
         """Learn from `{arm: (trials, total reward)}`, all gathered in the same stretch of time."""
         if not isinstance(counts, Mapping):
@@ -83,13 +87,15 @@ class Tracker(Policy):
                 count, total = pair
             except (TypeError, ValueError):
                 raise ValueError(f"arm {arm!r} needs a pair (trials, total), not {pair!r}") from None
-            trials[index] = count = checks.whole(f"the trials of arm {arm!r}", count, low=0)
-            totals[index] = checks.number(f"the total of arm {arm!r} in {count:,} trials", total, 0, count)
-        review = bind(TrackerState.review, self.state)
-        review()  # Single updates that still wait belong to an earlier time.
+            try:
+                trials[index] = count = checks.whole("the trials", count, low=0)
+                totals[index] = checks.number("the total", total, 0, count)
+            except ValueError as error:
+                raise ValueError(f"for arm {arm!r}, {error}") from None
+        self._review()  # Single updates that still wait belong to an earlier time.
         self.attend()
         self.state.gather_period(trials, totals)
-        review()
+        self._review()
         self.attend()
 
     def add_arm(self, arm: Arm) -> None:
@@ -111,7 +117,7 @@ class Tracker(Policy):
 
     def _rearrange(self, arms: tuple[Arm, ...], origins: list[int]) -> None:
         state = self.state.rearranged(np.array(origins))
-        for bound in ("_next_arm", "_offer", "_choose_among", "_divide_among"):
+        for bound in ("_next_arm", "_offer", "_choose_among", "_divide_among", "_review"):
             vars(self).pop(bound, None)
         self.state = state
         self._name_arms(arms)

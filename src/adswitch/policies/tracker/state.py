@@ -95,7 +95,9 @@ class TrackerState(PolicyState):
         rate = self.model.means[leader]
         spacing = constants.REVIEW_SPACING * math.sqrt(self.model.age / (rate * (1 - rate)))
         self.review_spacing = max(self.arms, 4.0, min(spacing, constants.LONGEST_REVIEW_SPACING))
-        overthrown = self.champion.defend(self.model, leader, self.trials[leader] * self.steadiness.worth[leader])
+        overthrown = self.champion.defend(
+            self.model, leader, self.trials[leader] * self.steadiness.worth[leader]
+        )
         if overthrown != NO_ARM:
             self.report_change(overthrown, leader)
         for arm in range(self.arms):

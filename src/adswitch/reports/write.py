@@ -1,0 +1,17 @@
+"""One way in to every report."""
+
+from os import PathLike
+
+from adswitch.logs import Analysis, Replay
+from adswitch.reports import analysis, replay, simulation
+from adswitch.simulation.results import Results
+
+
+def write_report(result: Results | Analysis | Replay, path: str | PathLike[str]) -> None:
+    """Write the result of `simulate`, `analyze` or `replay` as one self-contained HTML file."""
+    if isinstance(result, Analysis):
+        analysis.write_report(result, path)
+    elif isinstance(result, Replay):
+        replay.write_report(result, path)
+    else:
+        simulation.write_report(result, path)
