@@ -207,3 +207,23 @@ def test_bad_input_names_the_cause_and_changes_nothing(offence, cause):
     with pytest.raises(ValueError, match=cause):
         offence(policy)
     assert policy.to_bytes() == before
+
+
+@given(st.lists(st.sampled_from(["play", "play", "add", "remove", "period", "reload"]), max_size=30), st.randoms())
+def test_any_mix_of_calls_leaves_proper_probabilities(calls, luck):
+    policy = adswitch.make("tracker", 3, seed=1)
+    for new_arm, call in enumerate(calls, start=3):
+        arm = luck.choice(policy.arms)
+        if call == "play":
+            for _ in range(luck.randrange(9)):
+                policy.update(policy.choose([arm]), luck.random())
+        elif call == "add":
+            policy.add_arm(new_arm)
+        elif call == "remove" and len(policy.arms) > 1:
+            policy.remove_arm(arm)
+        elif call == "period":
+            policy.update_period({arm: (50, 5)})
+        elif call == "reload":
+            policy = adswitch.from_bytes(policy.to_bytes())
+        assert math.isclose(sum(policy.probabilities().values()), 1)
+        assert np.isfinite(policy.state.model.own.hazards).all()

@@ -88,6 +88,7 @@ class TrackerState(PolicyState):
         self.steadiness.review(self.trials, self.wins)
         self.model.observe(self.trials, self.wins, self.steadiness.worth)
         self.champion.compare(self.model, self.trials, self.wins, self.steadiness.worth)
+        # The lag fades over a few times its own length, so it outlasts the delivery of a batch.
         self.lag = max(self.backlog, self.lag * 4 * self.lag / (4 * self.lag + self.gathered))
         self.gathered = self.information = self.backlog = 0.0
         self.split.divide(self.model, self.steadiness.worth, self.arms, self.lag)
@@ -117,11 +118,12 @@ class TrackerState(PolicyState):
             elif not isinstance(owner, Split):
                 blank[known] = value[origins[known]]
         state.arms, state.all_pending = len(origins), int(state.pending.sum())
+        state.gathered = state.trials.sum()
         for beliefs in (state.model.own, state.model.relative):
             beliefs.marks[~known] = beliefs.clock
-        # If the champion has left, its leads over the others say nothing about its successor.
-        state.champion.arm = state.champion.challenger = int(np.argmax(origins == self.champion.arm))
-        if self.champion.arm not in origins:
+        if self.champion.arm in origins:
+            state.champion.arm = state.champion.challenger = origins.tolist().index(self.champion.arm)
+        else:
             state.champion = Champion(len(origins))
         bind(TrackerState.settle, state)()
         return state
