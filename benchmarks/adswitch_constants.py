@@ -3,6 +3,7 @@
 import numpy as np
 
 import adswitch
+from benchmarks.figures import publish, table
 
 CONSTANTS = [(4, 4), (8, 4), (8, 8), (12, 3), (12, 4), (16, 4), (16, 5), (24, 4), (32, 4)]
 PROBLEMS = [(0.7, 0.3, 5), (0.7, 0.3, 6), (0.7, 0.3, 7), (0.7, 0.3, 8), (0.95, 0.05, 6), (0.55, 0.45, 7)]
@@ -15,7 +16,9 @@ if __name__ == "__main__":
         scenario = adswitch.Scenario([[high, low], [low, high]] * 2, np.arange(4) * horizon // 4, horizon)
         results = adswitch.simulate(scenario, specs, runs=10 * 3 ** (8 - power))
         columns.append([results[spec].regret.mean() / ((high - low) * horizon / 2) for spec in specs])
-    print("| c1, c2 |", *(f"{high}/{low}, 1e{power} |" for high, low, power in PROBLEMS))
-    print("| --- " * (1 + len(PROBLEMS)) + "|")
-    for (c1, c2), shares in zip(CONSTANTS, zip(*columns, strict=True), strict=True):
-        print(f"| {c1}, {c2} |", *(f"{share:.3f} |" for share in shares))
+    header = ["c1, c2", *(f"{high}/{low}, 1e{power}" for high, low, power in PROBLEMS)]
+    rows = [
+        [f"{c1}, {c2}", *(f"{share:.3f}" for share in shares)]
+        for (c1, c2), *shares in zip(CONSTANTS, *columns, strict=True)
+    ]
+    publish("constants", table(header, rows))

@@ -209,7 +209,10 @@ def test_bad_input_names_the_cause_and_changes_nothing(offence, cause):
     assert policy.to_bytes() == before
 
 
-@given(st.lists(st.sampled_from(["play", "play", "add", "remove", "period", "reload"]), max_size=30), st.randoms())
+@given(
+    st.lists(st.sampled_from(["play", "play", "add", "remove", "period", "reload"]), max_size=30),
+    st.randoms(),
+)
 def test_any_mix_of_calls_leaves_proper_probabilities(calls, luck):
     policy = adswitch.make("tracker", 3, seed=1)
     for new_arm, call in enumerate(calls, start=3):
