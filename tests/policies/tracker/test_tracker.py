@@ -230,3 +230,13 @@ def test_any_mix_of_calls_leaves_proper_probabilities(calls, luck):
             policy = adswitch.from_bytes(policy.to_bytes())
         assert math.isclose(sum(policy.probabilities().values()), 1)
         assert np.isfinite(policy.state.model.own.hazards).all()
+
+
+def test_what_it_learns_does_not_depend_on_which_arms_it_chose():
+    limited, free = adswitch.make("tracker", 3, seed=1), adswitch.make("tracker", 3, seed=1)
+    for rewards in random_tape(1, 3, 3000):
+        arm = limited.choose(among=[0, 1])
+        free.choose()
+        for policy in (limited, free):
+            policy.update(arm, rewards[arm])
+    assert limited.probabilities() == free.probabilities()

@@ -27,8 +27,8 @@ class TrackerState(PolicyState):
     backlog: float  # the most choices that awaited a reward
     review_spacing: float
     lag: float
-    pending: Ints  # choices that await a reward
-    all_pending: int
+    pending: Ints  # choices that await a reward; only for removing an arm
+    all_pending: int  # counted apart, so that what is learned does not depend on which arms were chosen
 
     def __init__(self, arms: int) -> None:
         self.model, self.steadiness, self.champion = Model(arms), Steadiness(arms), Champion(arms)
@@ -56,9 +56,8 @@ class TrackerState(PolicyState):
         return float(self.split.chances[arm])
 
     def update(self, arm: int, reward: float) -> None:
-        if self.pending[arm]:
-            self.pending[arm] -= 1
-            self.all_pending -= 1
+        self.pending[arm] = max(self.pending[arm] - 1, 0)
+        self.all_pending = max(self.all_pending - 1, 0)
         self.backlog = max(self.backlog, self.all_pending)
         self.trials[arm] += 1
         self.wins[arm] += reward
@@ -79,7 +78,7 @@ class TrackerState(PolicyState):
         self.gathered = self.backlog = trials.sum()
         self.updates += int(self.gathered)
         self.pending = np.maximum(self.pending - trials.astype(np.int64), 0)
-        self.all_pending = int(self.pending.sum())
+        self.all_pending = max(self.all_pending - int(self.gathered), 0)
 
     @outlined
     def review(self) -> None:
@@ -117,8 +116,8 @@ class TrackerState(PolicyState):
                 setattr(owner, field, value)
             elif not isinstance(owner, Split):
                 blank[known] = value[origins[known]]
-        state.arms, state.all_pending = len(origins), int(state.pending.sum())
-        state.gathered = state.trials.sum()
+        state.arms, state.gathered = len(origins), state.trials.sum()
+        state.all_pending = min(self.all_pending, int(state.pending.sum()))
         for beliefs in (state.model.own, state.model.relative):
             beliefs.marks[~known] = beliefs.clock
         if self.champion.arm in origins:
