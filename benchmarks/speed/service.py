@@ -15,6 +15,7 @@ import httpx
 import psutil
 
 from adswitch.client import Client
+from benchmarks.speed.timing import fastest
 from tests.service import postgres
 from tests.service.servers import CLIENT, Process, wait_for
 
@@ -89,17 +90,6 @@ def reference(folder):
             process.terminate()
 
 
-def figure(work, ours, reference, theirs, unit, limit=None):
-    return {
-        "work": work,
-        "ours": ours,
-        "reference": reference,
-        "theirs": theirs,
-        "unit": unit,
-        "limit": limit,
-    }
-
-
 def against_the_reference(server, reference_url, seconds, rounds):
     batches = {"connections": 8, "batch": BATCH}
     cases = {
@@ -116,10 +106,10 @@ def against_the_reference(server, reference_url, seconds, rounds):
             ours[work].append(on_new_experiment(server, seconds, **options))
     cost, p99 = typical(theirs)
     for work, (_, limit) in cases.items():
-        yield figure(
+        yield fastest(
             f"{work}, SQLite", typical(ours[work]).microseconds, REFERENCE, cost, "µs a decision", limit
         )
-    yield figure(
+    yield fastest(
         "p99 at 64 connections, SQLite", typical(ours[next(iter(cases))]).p99_ms, REFERENCE, p99, "ms", 1
     )
 
@@ -140,7 +130,7 @@ def through_the_client(server, reference_url, rounds):
                 raise RuntimeError(f"the client's rewards were {statuses}")
             for kind, seconds in (("Decisions", decided - started), ("Rewards", perf_counter() - decided)):
                 cost = 1e6 * seconds / (size * calls)
-                yield figure(
+                yield fastest(
                     f"{kind}{work} from one Python client, SQLite",
                     cost,
                     f"{REFERENCE}, one connection",
@@ -149,19 +139,24 @@ def through_the_client(server, reference_url, rounds):
                 )
 
 
-def as_the_ledger_grows(server, sizes, seconds, rounds):
+def as_the_ledger_grows(folder, sizes, rounds):
     """With the default settings, so that every decision is still open and every visitor still sticky."""
-    name, url = experiment(server)
-    readings = []
-    for size in sizes:
-        while server.total(name=name) < size:
-            for _ in range(20):
-                server.decide_many([{"visitor": uuid.uuid4().hex} for _ in range(BATCH)], name)
-        run = typical([load(url, seconds, visitors=True) for _ in range(rounds)])
-        readings.append((*run, psutil.Process(server.process.pid).memory_info().rss / 1e6))
+    with ExitStack() as stack:
+        servers = [stack.enter_context(closing(Process(f"{folder}/{size}.db"))) for size in sizes]
+        urls = []
+        for server, size in zip(servers, sizes, strict=True):
+            name, url = experiment(server)
+            urls.append(url)
+            for start in range(0, size, BATCH):
+                server.decide_many([{"visitor": start + number} for number in range(BATCH)], name)
+        turns = [[load(url, 1, visitors=True) for url in urls] for _ in range(rounds)]
+        readings = [
+            (*typical(runs), psutil.Process(server.process.pid).memory_info().rss / 1e6)
+            for server, *runs in zip(servers, *turns, strict=True)
+        ]
     labels = (("Time", "µs a decision", 1.3), ("p99", "ms", 1.5), ("Memory", "MB", 1.1))
     for (work, unit, limit), early, late in zip(labels, *readings, strict=True):
-        yield figure(f"{work} after {sizes[1]:,} decisions", late, f"after {sizes[0]:,}", early, unit, limit)
+        yield fastest(f"{work} after {sizes[1]:,} decisions", late, f"after {sizes[0]:,}", early, unit, limit)
 
 
 def on_postgres(servers, reference_url, seconds):
@@ -174,7 +169,7 @@ def on_postgres(servers, reference_url, seconds):
         "Decisions in batches, each with a new visitor": {"connections": 8, "batch": BATCH, "visitors": True},
     }.items():
         ours = on_new_experiment(first, seconds, **options).microseconds
-        yield figure(f"{work}, PostgreSQL", ours, REFERENCE, cost, unit)
+        yield fastest(f"{work}, PostgreSQL", ours, REFERENCE, cost, unit)
 
     def together(names, **options):
         urls = [f"{s.url}/v1/experiments/{name}/decisions" for s, name in zip(servers, names, strict=True)]
@@ -188,7 +183,7 @@ def on_postgres(servers, reference_url, seconds):
     }.items():
         one, two, three = (experiment(first, **STEADY)[0] for _ in range(3))
         shared, apart = together([one, one], **options), together([two, three], **options)
-        yield figure(
+        yield fastest(
             f"Two servers on one experiment, {work}, PostgreSQL", shared, "an experiment each", apart, unit
         )
 
@@ -201,10 +196,9 @@ def measure(quick):
         with closing(Process(f"{folder}/speed.db")) as server:
             figures = list(against_the_reference(server, reference_url, seconds, rounds))
             figures += through_the_client(server, reference_url, rounds)
-        with closing(Process(f"{folder}/growth.db")) as server:
-            figures += as_the_ledger_grows(
-                server, (40_000, 200_000) if quick else (100_000, 1_000_000), 1, rounds
-            )
+        figures += as_the_ledger_grows(
+            folder, (20_000, 200_000) if quick else (100_000, 1_000_000), rounds + 2
+        )
         if postgres.programs() and not quick:
             location = stack.enter_context(closing(postgres.Cluster())).new_database()
             servers = [stack.enter_context(closing(Process(location))) for _ in range(2)]

@@ -10,8 +10,7 @@ from typing_extensions import TypedDict
 from adswitch.service import bodies, replies
 from adswitch.service.ledger.deciding import Decide
 from adswitch.service.ledger.settings import allows
-from adswitch.service.refusal import Refusal
-from adswitch.service.web.routes import CLIENT_KEY, Name
+from adswitch.service.web.routes import CLIENT_KEY, Name, decide
 from adswitch.service.web.service import Call
 
 
@@ -66,9 +65,7 @@ def _request(body: EvaluationRequest) -> bodies.DecisionRequest:
     return context
 
 
-async def _evaluate(call: Call, name: str, request: bodies.DecisionRequest) -> Evaluation:
-    decision: replies.Decision
-    [decision] = await call.service.batcher.submit(Decide(name, (request,), call.origin))
+def _evaluation(name: str, decision: replies.Decision) -> Evaluation:
     metadata: dict[str, str | float] = {"probability": decision["probability"]}
     if decision["id"]:
         metadata["decision_id"] = decision["id"]
@@ -79,7 +76,7 @@ async def _evaluate(call: Call, name: str, request: bodies.DecisionRequest) -> E
 @router.post("/flags/{name}")
 async def evaluate_flag(call: Call, name: Name, body: EvaluationRequest) -> Evaluation:
     """One decision. The value is the arm's payload, or its name if it has none."""
-    return await _evaluate(call, name, _request(body))
+    return _evaluation(name, await decide(call, name, _request(body)))
 
 
 @router.post("/flags")
@@ -89,14 +86,8 @@ async def evaluate_flags(call: Call, body: EvaluationRequest) -> Evaluations:
         "visitor": _request(body).get("visitor"),
         "preview": True,
     }
-
-    async def unless_deleted(name: str) -> Evaluation | None:
-        try:
-            return await _evaluate(call, name, preview)
-        except Refusal as refusal:
-            if refusal.status != 404:
-                raise
-            return None
-
     names = [name for name, origins in call.service.origins.items() if allows(origins, call.origin)]
-    return {"flags": [flag for flag in await asyncio.gather(*map(unless_deleted, names)) if flag]}
+    found = await asyncio.gather(
+        *(call.service.decide_unless_deleted(Decide(name, (preview,))) for name in names)
+    )
+    return {"flags": [_evaluation(name, each[0]) for name, each in zip(names, found, strict=True) if each]}

@@ -9,6 +9,8 @@ from fastapi import Depends
 
 from adswitch.service.ledger.deciding import Decide
 from adswitch.service.ledger.ledger import Ledger, Snapshot
+from adswitch.service.refusal import Refusal
+from adswitch.service.replies import Decision
 from adswitch.service.web.batcher import Batcher
 from adswitch.service.web.metrics import Metrics
 
@@ -28,6 +30,15 @@ class Service:
         while (snapshot := await self.batcher.alone(self.ledger.snapshot, name)).behind:
             pass
         return snapshot
+
+    async def decide_unless_deleted(self, job: Decide) -> list[Decision]:
+        """For a name from the last refresh."""
+        try:
+            return list(await self.batcher.submit(job))
+        except Refusal as refusal:
+            if refusal.status != 404:
+                raise
+            return []
 
     async def refresh(self) -> list[str]:
         """Read the list of experiments again. Returns those with decisions to settle or prune."""
@@ -50,7 +61,7 @@ class Service:
         while True:
             try:
                 due = await self.refresh()
-                await asyncio.gather(*(self.batcher.submit(Decide(name, ())) for name in due))
+                await asyncio.gather(*(self.decide_unless_deleted(Decide(name, ())) for name in due))
                 trouble = None
                 # Work that is left over goes on at once; new work gathers first.
                 await asyncio.sleep(0.01 if due else UPKEEP_SECONDS)
