@@ -15,7 +15,7 @@ import httpx
 import psutil
 
 from adswitch.client import Client
-from benchmarks.speed.timing import fastest
+from benchmarks.speed.timing import row
 from tests.service import postgres
 from tests.service.servers import CLIENT, Process, wait_for
 
@@ -106,10 +106,10 @@ def against_the_reference(server, reference_url, seconds, rounds):
             ours[work].append(on_new_experiment(server, seconds, **options))
     cost, p99 = typical(theirs)
     for work, (_, limit) in cases.items():
-        yield fastest(
+        yield row(
             f"{work}, SQLite", typical(ours[work]).microseconds, REFERENCE, cost, "µs a decision", limit
         )
-    yield fastest(
+    yield row(
         "p99 at 64 connections, SQLite", typical(ours[next(iter(cases))]).p99_ms, REFERENCE, p99, "ms", 1
     )
 
@@ -130,7 +130,7 @@ def through_the_client(server, reference_url, rounds):
                 raise RuntimeError(f"the client's rewards were {statuses}")
             for kind, seconds in (("Decisions", decided - started), ("Rewards", perf_counter() - decided)):
                 cost = 1e6 * seconds / (size * calls)
-                yield fastest(
+                yield row(
                     f"{kind}{work} from one Python client, SQLite",
                     cost,
                     f"{REFERENCE}, one connection",
@@ -156,7 +156,7 @@ def as_the_ledger_grows(folder, sizes, rounds):
         ]
     labels = (("Time", "µs a decision", 1.3), ("p99", "ms", 1.5), ("Memory", "MB", 1.1))
     for (work, unit, limit), early, late in zip(labels, *readings, strict=True):
-        yield fastest(f"{work} after {sizes[1]:,} decisions", late, f"after {sizes[0]:,}", early, unit, limit)
+        yield row(f"{work} after {sizes[1]:,} decisions", late, f"after {sizes[0]:,}", early, unit, limit)
 
 
 def on_postgres(servers, reference_url, seconds):
@@ -169,7 +169,7 @@ def on_postgres(servers, reference_url, seconds):
         "Decisions in batches, each with a new visitor": {"connections": 8, "batch": BATCH, "visitors": True},
     }.items():
         ours = on_new_experiment(first, seconds, **options).microseconds
-        yield fastest(f"{work}, PostgreSQL", ours, REFERENCE, cost, unit)
+        yield row(f"{work}, PostgreSQL", ours, REFERENCE, cost, unit)
 
     def together(names, **options):
         urls = [f"{s.url}/v1/experiments/{name}/decisions" for s, name in zip(servers, names, strict=True)]
@@ -183,7 +183,7 @@ def on_postgres(servers, reference_url, seconds):
     }.items():
         one, two, three = (experiment(first, **STEADY)[0] for _ in range(3))
         shared, apart = together([one, one], **options), together([two, three], **options)
-        yield fastest(
+        yield row(
             f"Two servers on one experiment, {work}, PostgreSQL", shared, "an experiment each", apart, unit
         )
 

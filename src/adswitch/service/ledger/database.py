@@ -24,7 +24,6 @@ SQLITE_SESSION = (
     "PRAGMA synchronous = FULL",
     "PRAGMA fullfsync = ON",  # macOS flushes the drive's cache only when asked.
     "PRAGMA cache_size = -8000",
-    "PRAGMA wal_autocheckpoint = 4000",
     "PRAGMA journal_size_limit = 67108864",
 )
 POSTGRES_SESSION = (
