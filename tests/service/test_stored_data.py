@@ -4,12 +4,17 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import adswitch
 from tests.service.servers import Threaded
 
 
 def test_version_1_carries_on(tmp_path, location, cli_json, closed_later):
     with closing(sqlite3.connect(tmp_path / "old.db")) as old:
         old.executescript(Path(__file__).with_name("version_1.sql").read_text())
+        # The dump pins the service's tables and JSON. A saved policy has a format and a version of its own.
+        with old:
+            policy = adswitch.make("adswitch", 2, horizon=1000).to_bytes()
+            old.execute("UPDATE adswitch_policies SET policy = ?", (policy,))
     cli_json("restore", tmp_path / "old.db", "--database", location)
     api = closed_later(Threaded(location))
     assert (api.counts(), api.counts("reward")) == ({"A": 3, "B": 2}, {"A": 1, "B": 1})
