@@ -79,3 +79,17 @@ def test_a_scenario_keeps_an_absent_arms_last_rate_and_skips_empty_periods():
 def test_the_reader_imports_neither_numba_nor_matplotlib():
     code = "import sys, adswitch.logs; print(sorted({'numba', 'matplotlib', 'scipy'} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_equal_arms_share_the_traffic_and_a_worse_one_does_not():
+    random, rates = np.random.default_rng(5), [[0.03, 0.03, 0.02]] * 30
+    splits = [analyze(frame_of(*draw(random, rates, [20_000] * 3))).weights for _ in range(12)]
+    assert sum(min(split["A"], split["B"]) > 0.3 for split in splits) >= 9
+    assert max(split["C"] for split in splits) < 0.02
+
+
+def test_an_arm_that_the_traffic_has_left_is_not_called_best():
+    rewards = [[600, 400]] * 14 + [[400, 600]] * 2
+    analysis = analyze(frame_of([[20_000] * 2] * 16, rewards))
+    assert analysis.weights["B"] > 0.9
+    assert analysis.best != "A"

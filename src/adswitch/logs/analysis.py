@@ -1,6 +1,6 @@
 """What is best now, when that changed, and how to split the next period's traffic."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -18,6 +18,8 @@ from adswitch.stats.verdict import Verdict, judge
 
 # The recent rate covers a week of days, or a twentieth of a longer log, but nothing before the last change.
 RECENT_PERIODS = 7
+# An arm is not called best while one that has just beaten it gets this many times its traffic.
+DESERTED = 10
 
 
 @dataclass(frozen=True)
@@ -126,13 +128,14 @@ def analyze(
         raise ValueError(f"this log has been read already: give {', '.join(options)} to read_log")
     log = sources if isinstance(sources, Log) else read_log(sources, progress=progress, **options)
     verdict = judge(log.trials, log.rewards, error_rate)
+    weights = next_split(log.trials, log.rewards, verdict)
+    if _deserted(verdict.best, weights, log):
+        verdict = replace(verdict, best=None, last_best=None)
     count = len(log.labels)
     recent_from = max(0, count - max(RECENT_PERIODS, count // 20), *(c.period for c in verdict.changes))
     status = dict.fromkeys(verdict.thin, "thin") | dict.fromkeys(verdict.idle, "idle")
     arms = {}
-    for arm, (name, weight) in enumerate(
-        zip(log.arms, next_split(log.trials, log.rewards, verdict.idle), strict=True)
-    ):
+    for arm, (name, weight) in enumerate(zip(log.arms, weights, strict=True)):
         trials, rewards = log.trials[:, arm], log.rewards[:, arm]
         arms[name] = ArmSummary(
             trials=int(trials.sum()),
@@ -143,3 +146,12 @@ def analyze(
             last_seen=log.labels[np.flatnonzero(trials)[-1]] if trials.any() else None,
         )
     return Analysis(log, error_rate, verdict, arms, recent_from)
+
+
+def _deserted(best: int | None, weights: list[float], log: Log) -> bool:
+    """Traffic moves before a change is proven. Taking a claim back meanwhile cannot raise the error rate."""
+    favourite = int(np.argmax(weights))
+    if best is None or weights[favourite] < DESERTED * weights[best]:
+        return False
+    trials, rewards = log.trials[-1], log.rewards[-1]
+    return bool(rewards[favourite] * trials[best] > rewards[best] * trials[favourite])
