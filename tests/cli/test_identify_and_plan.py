@@ -64,3 +64,8 @@ def test_bad_input_exits_with_its_cause(cli, command, cause):
     result = cli(*command)
     assert result.exit_code == 2
     assert cause in result.stderr
+
+
+def test_plan_reads_traffic_as_it_prints_it(cli):
+    assert "1,500 visitors a day" in words(cli(*SMALL_SITE[:-1], "1,500"))
+    assert cli(*SMALL_SITE[:-1], "1,5").exit_code == 2

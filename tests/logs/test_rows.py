@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from adswitch.logs import read_log
-from tests.logs.samples import assert_clean, table
+from tests.logs.samples import ROWS, assert_clean, table
 
 
 @pytest.mark.parametrize(
@@ -98,3 +98,32 @@ def test_gaps_in_a_data_frame():
         ((3,), "the arm is blank"),
         ((4,), "the reward is blank"),
     ]
+
+
+@pytest.mark.parametrize("name", ["All", "(all variants)", "NULL", "\\N", "Insgesamt", " --"])
+def test_a_sum_of_the_other_arms_is_no_arm(name, read):
+    sums = [(a[0], name, a[2] + b[2], a[3] + b[3]) for a, b in zip(ROWS[::2], ROWS[1::2], strict=True)]
+    log = read(table(rows=ROWS + sums))
+    assert_clean(log)
+    assert [group.rows for group in log.set_aside] == [8]
+
+
+def test_an_arm_that_is_only_named_like_a_sum_stays(read):
+    assert "All" in read(table() + "2024-05-09,All,5,1\n").arms
+
+
+def test_a_rate_is_not_taken_for_a_total(read):
+    with pytest.raises(ValueError, match="'CTR' looks like a rate"):
+        read("date,arm,impressions,CTR\n2024-05-09,A,500,0.02\n", reward="ctr")
+
+
+@pytest.mark.parametrize(("yes", "no"), [("WAHR", "FALSCH"), ("Oui", "Non"), ("1", "NULL"), ("1", "\\N")])
+def test_clicks_as_spreadsheets_and_databases_spell_them(yes, no, read):
+    log = read("date,arm,clicked\n" + "".join(f"2024-05-09,A,{cell}\n" for cell in (yes, no, no)))
+    assert (log.trials.sum(), log.rewards.sum(), log.set_aside) == (3, 1, ())
+
+
+@pytest.mark.parametrize("row", ["12,000;1,200;10.00%", "12.000;1.200;10,00 %"])
+def test_a_column_of_percentages_settles_the_decimal_mark(row, read):
+    log = read("Datum;Anzeige;Impressionen;Klicks;CTR\n" + f"2024-05-09;A;{row}\n" * 2)
+    assert (log.trials.sum(), log.rewards.sum()) == (24_000, 2400)

@@ -1,5 +1,6 @@
 """`adswitch plan`."""
 
+import re
 import textwrap
 from dataclasses import asdict
 
@@ -7,6 +8,11 @@ import click
 
 from adswitch.cli.output import json_option, print_json, print_table, say
 from adswitch.cli.rates import RATE
+
+
+def visitors(text: str) -> float:
+    """A count as the command itself prints them, such as 1,500."""
+    return float(re.sub(r",(?=[0-9]{3}(?![0-9]))", "", text))
 
 
 @click.command()
@@ -18,7 +24,7 @@ from adswitch.cli.rates import RATE
     help="The smallest that matters, in points: 0.2% is the step from 1% to 1.2%.",
 )
 @click.option("--arms", default=2, help="How many variants there are.")
-@click.option("--daily-traffic", type=float, metavar="VISITORS", required=True, help="Of all arms together.")
+@click.option("--daily-traffic", type=visitors, required=True, help="Of all arms together.")
 @click.option("--days", default=90.0, metavar="DAYS", help="How long you can wait.")
 @click.option("--delta", type=RATE, default=0.05, help="The chance of a wrong answer that you accept.")
 @json_option

@@ -11,16 +11,17 @@ from adswitch.logs.options import Options
 USUAL = {
     "time": "timestamp datetime date+time time date eventtime eventtimestamp eventdate createdat ts dt "
     "year+month+day month+day day reportingstarts reportdate period week month hour round step t "
-    "datum fecha",
+    "datum fecha jour día giorno berichtsstart",
     "arm": "arm variant variation treatment creative banner headline ad armid armname variantid variantname "
     "variationid variationname creativeid creativename adname adid itemid item version action group "
-    "variante",
+    "variante anzeige anzeigenname annonce anuncio annuncio anúncio advertentie",
     "reward": "reward rewards clicks click clicked isclick linkclicks conversions conversion converted "
-    "successes success outcome klicks clics",
+    "successes success outcome keyevents klicks linkklicks clics clic cliques klikken",
     "trials": "trials impressions impression impr imps displays views pageviews exposures visitors sessions "
-    "users visits sends pulls decisions count n impressionen impresiones",
+    "users visits sends pulls decisions count n impressionen impresiones impressioni impressões vertoningen",
     "probability": "probability propensity propensityscore pscore prob actionprob actionprobability",
 }
+RATE = r"(?i)(?<![a-z])(ctr|cvr|rate)(?![a-z])|%"
 # Title rows and export details may come before the header, up to this many.
 HEADER_SEARCH = 100
 
@@ -66,6 +67,7 @@ def find_header(rows: Iterable[Sequence[str]], options: Options) -> tuple[int, L
                 found[role][0] if found[role] else None for role in ("trials", "probability")
             )
             layout = Layout(names, found["time"], found["arm"][0], found["reward"][0], trials, probability)
+            _check_reward(layout)
             _check_distinct(layout, [at for positions in found.values() for at in positions])
             return index, layout
         merit = (sum(map(bool, found.values())), sum(map(bool, names)))
@@ -109,6 +111,16 @@ def _match(names: Sequence[str], options: Options) -> dict[str, tuple[int, ...]]
 
 def _positions(wanted: Sequence[str], names: Sequence[str]) -> tuple[int, ...]:
     return tuple(map(names.index, wanted)) if all(name in names for name in wanted) else ()
+
+
+def _check_reward(layout: Layout) -> None:
+    """A rate would pass for a total, being small enough, and be divided by the trials once more."""
+    name = layout.names[layout.reward]
+    if layout.trials is not None and re.search(RATE, name):
+        raise ValueError(
+            f"the column {name!r} looks like a rate, but --reward needs each row's total, such as clicks: "
+            f"name that column, or add one that multiplies the rate by {layout.names[layout.trials]!r}"
+        )
 
 
 def _check_distinct(layout: Layout, used: list[int]) -> None:

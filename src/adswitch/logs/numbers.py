@@ -8,6 +8,10 @@ from adswitch.logs.engine import literal
 
 _SPACES = " \u00a0\u202f\u2009"
 
+# How spreadsheets in other languages write a truth value. DuckDB reads the English words.
+_TRUE = "('wahr', 'vrai', 'verdadero', 'verdadeiro', 'vero', 'waar', 'ja', 'oui', 'sí', 'sì', 'sim')"
+_FALSE = "('falsch', 'faux', 'falso', 'onwaar', 'nein', 'nee', 'non', 'não')"
+
 
 def is_numeric(sql_type: str) -> bool:
     return bool(
@@ -37,7 +41,9 @@ def number_sql(column: str, sql_type: str, decimal: str, kind: Literal["click", 
     scale = f" / CASE WHEN contains({text}, '%') THEN 100 ELSE 1 END" if percent else ""
     spelled = (
         f"CASE WHEN regexp_full_match({bare}, {literal(_pattern(decimal))}) "
-        f"THEN try_cast({digits} AS DOUBLE){scale} ELSE try_cast({bare} AS BOOLEAN)::DOUBLE END"
+        f"THEN try_cast({digits} AS DOUBLE){scale} "
+        f"WHEN lower({bare}) IN {_TRUE} THEN 1 WHEN lower({bare}) IN {_FALSE} THEN 0 "
+        f"ELSE try_cast({bare} AS BOOLEAN)::DOUBLE END"
     )
     # Outside a CASE, DuckDB would work out the slow branch's repeated parts for every row.
     shortcut = (
@@ -55,7 +61,8 @@ def doubtful_sql(text: str, value: str) -> str:
 def evident_decimal(cells: Iterable[str]) -> str | None:
     """The decimal mark that most cells with a point or comma demand, if there is one."""
     point, comma = (re.compile(_pattern(mark)).fullmatch for mark in ".,")
-    readable = [(bool(point(cell)), bool(comma(cell))) for cell in cells if "." in cell or "," in cell]
+    marked = [cell.strip(_SPACES + "%$€£") for cell in cells if "." in cell or "," in cell]
+    readable = [(bool(point(cell)), bool(comma(cell))) for cell in marked]
     numbers = sum(map(any, readable))
     for mark, only in ((".", (True, False)), (",", (False, True))):
         if readable.count(only) > max(numbers / 2, 1):

@@ -15,6 +15,8 @@ from adswitch.logs.times import BLANKS, Times, time_text
 
 # What spreadsheets and ad platforms write beside a sum. "Total Care" and "Colgate Total" are arms.
 TOTAL = r"(?i)(grand |sub-?)?totals?( *[:(].*)?|summe|gesamt|gesamtergebnis|totale"
+# These may be arms too, so they are taken for a sum only where the figures agree.
+PERHAPS_TOTAL = r"(?i).*\b(all|alle|tous|todos|totals?|sum|overall|insgesamt|null|none|nan?)\b.*|\\N|\W+"
 PLACES_SHOWN = 5
 NO_REWARD = "the reward is blank"
 BAD_TIME = "the time is not a date that can be read"
@@ -26,7 +28,8 @@ def arm_name(cell: str) -> str | None:
     name = " ".join(unicodedata.normalize("NFC", re.sub("[\0\u200b\ufeff]", "", cell)).split())
     # Exports put an apostrophe before a name that a spreadsheet would take for a formula.
     name = re.sub(r"^'(?=[=+@-])", "", name)
-    return name if name and not re.fullmatch(TOTAL, name) else None
+    # Two dashes are Google Ads' empty cell, as in its rows of totals.
+    return name if name not in ("", "--") and not re.fullmatch(TOTAL, name) else None
 
 
 @dataclass(frozen=True)
@@ -117,9 +120,10 @@ class Rows:
         texts = ["time_text", "arm", *(f"{role}_text" for role in self.numbers)]
         rules = [(f"NOT coalesce({condition}, false)", reason) for condition, reason in self._rules()]
         is_total = (f"regexp_full_match(trim({cell}), {literal(TOTAL)})" for cell in ("time_text", "arm"))
+        sums = [cell for cell in nameless if arm_name(cell)]
         reasons = [
             (" AND ".join(map(_blank, texts)), ""),
-            (" OR ".join(is_total), TOTAL_ROW),
+            (" OR ".join([*is_total, _among("arm", sums)]), TOTAL_ROW),
             (
                 f"trim(arm) = {literal(self.table.layout.names[self.table.layout.arm])}",
                 "a repeat of the header",
@@ -174,7 +178,8 @@ class Rows:
 
 
 def _blank(cell: str) -> str:
-    return f"coalesce(trim({cell}::VARCHAR, {literal(BLANKS + '-–—')}), '') = ''"
+    """Empty, a dash, or a database's word for nothing."""
+    return f"coalesce(trim({cell}::VARCHAR, {literal(BLANKS + '-–—')}), '') IN ('', 'NULL', '\\N')"
 
 
 def _among(cell: str, values: list[str]) -> str:

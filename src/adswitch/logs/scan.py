@@ -12,7 +12,7 @@ from adswitch.logs.log import SetAside
 from adswitch.logs.numbers import evident_decimal
 from adswitch.logs.options import DATE_ORDERS, Options
 from adswitch.logs.periods import Period, slot_sql
-from adswitch.logs.rows import NO_REWARD, Rows, arm_name
+from adswitch.logs.rows import NO_REWARD, PERHAPS_TOTAL, Rows, arm_name
 from adswitch.logs.table import Table
 from adswitch.logs.times import read_times, time_text
 
@@ -40,6 +40,19 @@ class Tally:
     def used(self, column: str) -> np.ndarray:
         values: np.ndarray = self.totals[column][self.totals["slot"] >= 0]
         return values
+
+    def sums_of_the_rest(self) -> list[str]:
+        """Arm cells, such as "All" or a rollup's NULL, that hold just what the other arms do together."""
+        named = {cell: name for cell, name in self.names.items() if name}
+        suspects = [cell for cell, name in named.items() if re.fullmatch(PERHAPS_TOTAL, name)]
+        if not suspects or len(named) < 3:
+            return []
+        index = {cell: at for at, cell in enumerate(named)}
+        arm = np.array([index.get(cell, len(index)) for cell in self.used("arm")], dtype=np.int64)
+        sums = np.array([np.bincount(arm, self.used(x), len(index) + 1)[:-1] for x in ("trials", "reward")])
+        halves = np.isclose(2 * sums, sums.sum(axis=1, keepdims=True), rtol=1e-12).all(axis=0)
+        totalled = "trials" in self.rows.numbers
+        return [cell for cell in suspects if totalled and halves[index[cell]] and sums[1, index[cell]]]
 
 
 class Scan:
@@ -123,7 +136,8 @@ class Scan:
         )
         if len(totals["slot"]) > MOST_CELLS:
             raise ValueError(f"it has {TOO_MANY_CELLS}")
-        return Tally(rows, totals, {cell: arm_name(cell) for cell in set(totals["arm"])})
+        tally = Tally(rows, totals, {cell: arm_name(cell) for cell in set(totals["arm"])})
+        return replace(tally, names=tally.names | dict.fromkeys(tally.sums_of_the_rest()))
 
     def _settle_decimal(self, rows: Rows) -> Tally:
         """1.234 and 1,234 can each be read two ways. The way that leaves fewer impossible rows is right."""
