@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import adswitch
 from tests.service.servers import Threaded, ok
 
 
@@ -166,6 +167,13 @@ def test_probabilities_are_true_with_a_holdout(web, dice, policy):
         assert weighted / len(decisions) == pytest.approx(1, abs=0.1)
     assert Counter(row[6] for row in web.rows("decisions"))[1] == pytest.approx(3600, abs=250)
     assert min(web.counts("weight").values()) >= 0.15
+
+
+def test_tracker_knows_how_many_decisions_are_open_with_a_holdout(web, dice):
+    web.put("AB", holdout=0.5, reward_window_seconds=3)
+    web.traffic({"A": 0.2, "B": 0.1}, 20, dice, size=1000)
+    ((_, saved),) = web.rows("policies")
+    assert 2000 <= adswitch.from_bytes(saved).state.all_pending <= 5000
 
 
 @pytest.mark.parametrize("policy", ["naive:epsilon=0.2", "median-elimination:epsilon=0.9", "track-and-stop"])

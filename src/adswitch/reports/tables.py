@@ -1,7 +1,6 @@
 """Tables for spreadsheets and data frames."""
 
 import csv
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,16 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from adswitch.cells import as_text
+
 FORMATS = (".csv", ".parquet")
-
-
-def as_text(name: str) -> str:
-    """Keep a spreadsheet from running a name as a formula. A signed number is harmless.
-
-    >>> [as_text(name) for name in ("red", "-10%", "=1+1")]
-    ['red', '-10%', "'=1+1"]
-    """
-    return "'" + name if re.match(r"\s*[=+@-]", name) and not re.fullmatch(r"[+-][\d.,]+%?", name) else name
 
 
 def write_table(columns: Mapping[str, NDArray[Any]], path: Path) -> None:

@@ -25,7 +25,7 @@ class Progress:
     next: int
     settle_at: float = NEVER
     prune_at: float = NEVER
-    chosen: int = 0  # Decisions that the policy made, so without the holdout.
+    chosen: int = 0  # Decisions that the policy will learn from.
     # The stamp, `settled` and `chosen` of each commit since the policy was stored, that one included.
     commits: list[tuple[int, int, int]] = field(default_factory=list)
     decisions: list[int] = field(default_factory=list)
@@ -139,6 +139,10 @@ class Experiment:
         """An arm's place, its chance, and 1 if the decision is in the holdout."""
         policy, share = self.policy, self.settings.holdout
         if share and random.random() < share:
+            if self.adjustable:
+                # It will learn from this decision, and measures its lag as choices less updates.
+                self.progress.chosen += 1
+                policy.choose()
             place = random.choice(allowed)
             return place, self.chances(allowed)[place], 1
         self.progress.chosen += 1

@@ -2,25 +2,16 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
+from adswitch.cells import as_text
 from adswitch.service.ledger import totals
 from adswitch.service.ledger.database import Database
 from adswitch.service.ledger.ledger import Snapshot
 from adswitch.service.ledger.store import stored_settings
 
 ROWS_AT_A_TIME = 5000
-
-
-def as_text(name: str) -> str:
-    """Keep a spreadsheet from running an arm's name as a formula. A signed number is harmless.
-
-    >>> [as_text(name) for name in ("red", "-10%", "=1+1")]
-    ['red', '-10%', "'=1+1"]
-    """
-    return "'" + name if re.match(r"\s*[=+@-]", name) and not re.fullmatch(r"[+-][\d.,]+%?", name) else name
 
 
 def _csv(rows: Iterable[Sequence[object]]) -> str:
