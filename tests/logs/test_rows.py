@@ -127,3 +127,15 @@ def test_clicks_as_spreadsheets_and_databases_spell_them(yes, no, read):
 def test_a_column_of_percentages_settles_the_decimal_mark(row, read):
     log = read("Datum;Anzeige;Impressionen;Klicks;CTR\n" + f"2024-05-09;A;{row}\n" * 2)
     assert (log.trials.sum(), log.rewards.sum()) == (24_000, 2400)
+
+
+def test_small_totals_are_not_read_as_single_trials(read):
+    rows = "".join(f"2024-05-{day + 1:02},A,100,{day % 3}\n" for day in range(21))
+    with pytest.raises(ValueError, match="with no --trials each row is one trial"):
+        read("date,arm,served,clicks\n" + rows)
+    assert read("date,arm,Total impressions,click_count\n" + rows).trials.sum() == 2100
+
+
+def test_ids_that_a_spreadsheet_has_rounded_are_not_merged(read):
+    with pytest.raises(ValueError, match="a spreadsheet has rounded"):
+        read("date,ad id,trials,reward\n" + "2024-05-09,1.20210E+17,5,1\n" * 2)

@@ -16,9 +16,11 @@ USUAL = {
     "variationid variationname creativeid creativename adname adid itemid item version action group "
     "variante anzeige anzeigenname annonce anuncio annuncio anúncio advertentie",
     "reward": "reward rewards clicks click clicked isclick linkclicks conversions conversion converted "
-    "successes success outcome keyevents klicks linkklicks clics clic cliques klikken",
+    "successes success outcome keyevents klicks linkklicks clics clic cliques klikken "
+    "totalclicks clickcount numclicks sumofclicks",
     "trials": "trials impressions impression impr imps displays views pageviews exposures visitors sessions "
-    "users visits sends pulls decisions count n impressionen impresiones impressioni impressões vertoningen",
+    "users visits sends pulls decisions count n impressionen impresiones impressioni impressões vertoningen "
+    "totalimpressions impressioncount numimpressions sumofimpressions",
     "probability": "probability propensity propensityscore pscore prob actionprob actionprobability",
 }
 RATE = r"(?i)(?<![a-z])(ctr|cvr|rate)(?![a-z])|%"

@@ -14,7 +14,7 @@ from adswitch.logs.engine import Progress, literal, open_engine
 from adswitch.logs.log import Log, Provenance, counted, pick_arms
 from adswitch.logs.options import LogOptions, Options
 from adswitch.logs.periods import Period, labels, with_year
-from adswitch.logs.rows import TOTAL_ROW
+from adswitch.logs.rows import TOO_MUCH, TOTAL_ROW
 from adswitch.logs.scan import MOST_ARMS, MOST_CELLS, TOO_MANY_ARMS, TOO_MANY_CELLS, Scan
 from adswitch.logs.sources import Sources, blamed_on, open_sources
 from adswitch.logs.table import Table
@@ -143,6 +143,11 @@ def _read(
         wanted = None if options.arms is None else pick_arms(options.arms, named)
         if len(wanted or named) > MOST_ARMS:
             raise ValueError(f"the log has {TOO_MANY_ARMS}")
+        if rounded := [name for name in wanted or named if re.fullmatch(r"\d[.,]\d{1,5}E\+[12]\d", name)]:
+            raise ValueError(
+                f"the arm {rounded[0]!r} is an id that a spreadsheet has rounded, so arms may share it: "
+                "use the export as it was downloaded, or name another column with --arm"
+            )
         for scan in scans:
             with blamed_on(scan.table.name):
                 scan.account(wanted)
@@ -193,7 +198,10 @@ def _provenance(scans: list[Scan], rows: int) -> Provenance:
     set_aside = tuple(group for scan in scans for group in scan.set_aside)
     faulty = [group for group in set_aside if group.reason != TOTAL_ROW]
     columns = scans[0].table.layout.described()
-    if sum(group.rows for group in faulty) > max(rows, 10) or (set_aside and not rows):
+    # Rewards above 1 in many rows are totals, whose column of trials went unrecognised.
+    totalled = sum(group.rows for group in faulty if group.reason == TOO_MUCH and "trials" not in columns)
+    mistaken = sum(group.rows for group in faulty) > max(rows, 10) or totalled > max(rows / 10, 3)
+    if mistaken or (set_aside and not rows):
         worst = max(faulty or set_aside, key=lambda group: group.rows)
         taken = ", ".join(f"--{role} {name!r}" for role, name in columns.items())
         hint = "" if "trials" in columns else ", and with no --trials each row is one trial"

@@ -20,6 +20,7 @@ PERHAPS_TOTAL = r"(?i).*\b(all|alle|tous|todos|totals?|sum|overall|insgesamt|nul
 PLACES_SHOWN = 5
 NO_REWARD = "the reward is blank"
 BAD_TIME = "the time is not a date that can be read"
+TOO_MUCH = "more reward than trials (a trial earns at most 1)"
 TOTAL_ROW = "a row of totals"
 
 
@@ -90,7 +91,7 @@ class Rows:
         rules += [
             ("reward < 'infinity'::DOUBLE", "the reward is not a number"),
             ("reward >= 0", "the reward is negative"),
-            ("reward <= trials", "more reward than trials (a trial earns at most 1)"),
+            ("reward <= trials", TOO_MUCH),
         ]
         if self.decisions:
             rules += [
