@@ -1,5 +1,7 @@
 """The `adswitch` command. Each public module of this package that defines `command` is a subcommand."""
 
+import atexit
+import gc
 import importlib
 import logging
 import pkgutil
@@ -41,5 +43,8 @@ class Commands(click.Group):
 @click.version_option(package_name="adswitch")
 def main() -> None:
     """Bandits whose best arm changes: simulate them, analyse click logs, serve live traffic."""
+    # Numba's many objects live to the end, and scanning them is a fifth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("adswitch").setLevel(logging.INFO)
