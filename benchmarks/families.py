@@ -167,7 +167,7 @@ FAMILIES = {
 if DATA.is_dir():
     FAMILIES |= {"ad file": ad_file, "Upworthy": upworthy}
 
-TUNING, REPORTING = 1, 2  # Constants are chosen on the first seeds only.
+TUNING, REPORTING = 1, 3  # Constants are chosen on the first seeds only.
 
 
 def problems(family, count, purpose):

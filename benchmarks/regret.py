@@ -43,7 +43,10 @@ def regrets(family, policies, count, feedback, purpose=REPORTING, longest=np.inf
 def scored(horizons, found, low=0, high=np.inf):
     """Mean regret over √horizon, the rate at which it grows under change: all horizons count alike."""
     kept = (low <= horizons) & (horizons < high)
-    return {label: np.mean(values[kept] / np.sqrt(horizons[kept])) for label, values in found.items()}
+    return {
+        label: np.mean(values[kept] / np.sqrt(horizons[kept])) if kept.any() else np.nan
+        for label, values in found.items()
+    }
 
 
 def scores(*arguments, **keywords):
@@ -51,7 +54,7 @@ def scores(*arguments, **keywords):
 
 
 def geometric_mean(ratios):
-    return float(np.exp(np.log(ratios).mean(axis=0)))
+    return float(np.exp(np.nanmean(np.log(ratios))))
 
 
 def ratios(score):
@@ -62,7 +65,7 @@ def ratios(score):
 
 def ratio_table(header, rows):
     def cell(ratio):
-        return f"**{ratio:.2f}**" if ratio > 1 else f"{ratio:.2f}"
+        return "–" if np.isnan(ratio) else f"**{ratio:.2f}**" if ratio > 1 else f"{ratio:.2f}"
 
     means = [geometric_mean(column) for column in zip(*rows.values(), strict=True)]
     lines = [[name, *map(cell, values)] for name, values in (rows | {"Geometric mean": means}).items()]

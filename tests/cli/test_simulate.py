@@ -97,3 +97,8 @@ def test_ctrl_c_ends_a_run_of_a_policy_in_the_working_folder(tmp_path):
         process.send_signal(signal.SIGINT)
         errors = process.communicate(timeout=60)[1]
     assert (process.returncode, errors.splitlines()[-1]) == (130, "Interrupted.")
+
+
+def test_equal_arms_have_no_winner(cli, tmp_path):
+    (tmp_path / "equal.toml").write_text("means = [[0.1, 0.1]]\nhorizon = 100")
+    assert "no policy had any regret" in cli("simulate", tmp_path / "equal.toml", "--runs", 2).stdout

@@ -64,6 +64,8 @@ def answer(results: Results) -> str:
     """Which policy did best, and whether the runs suffice to say so."""
     first, *others = ranked(results)
     regret = results[first].regret
+    if not results[ranked(results)[-1]].regret.any():
+        return "Every choice was of a best arm, so no policy had any regret."
     loss = f"{_figure(regret.mean())} less than an oracle that always plays the best arm"
     if not others:
         return f"{first} earned {loss}."

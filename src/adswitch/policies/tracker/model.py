@@ -64,7 +64,7 @@ class Model(State):
                     share, losses = self.traffic[arm] / all_traffic, max(trials[arm] - wins[arm], 0.0)
                     fit = self._observe_relative(arm, worth[arm] * wins[arm], worth[arm] * losses, share)
                     # The level was fitted to the arm with the traffic, so only the others put it to the test.
-                    evidence += (1 - share) * (fit - self.fits[arm])
+                    evidence += constants.TRUST_IN_EVIDENCE * (1 - share) * (fit - self.fits[arm])
         self.own.spread_news()
         self.relative.spread_news()
         self.shared = scaled(self.shared, math.exp(min(max(evidence, -MOST_EVIDENCE), MOST_EVIDENCE)))
