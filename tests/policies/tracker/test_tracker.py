@@ -87,6 +87,14 @@ def test_it_names_both_arms_of_a_change():
     assert 20_000 < when < 21_000
 
 
+@pytest.mark.parametrize("means", [(1, 0), (0.9, 0.1), (0.7, 0.3)])
+def test_it_reports_nearly_every_clear_swap_promptly(means):
+    scenario = adswitch.Scenario([means, means[::-1]] * 3, np.arange(6) * 2000, 12_000)
+    result = adswitch.simulate(scenario, "tracker", 60)["tracker"]
+    assert (result.delays < 500).mean() > 0.9
+    assert result.false_alarms.sum() <= 1
+
+
 WAVE = 1 + 0.5 * np.sin(np.linspace(0, 30, 100))[:, None]
 
 

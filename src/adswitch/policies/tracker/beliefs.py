@@ -65,7 +65,8 @@ class Beliefs(State):
         """`span` is the logarithm of the factor by which these rounds raise the policy's age."""
         self.top, spread = top, typical * (1 - typical)
         if abs(typical - self.prior_wins / (self.prior_wins + self.prior_losses)) > 0.05 * spread:
-            trials = constants.PRIOR_TRIALS + constants.PRIOR_CLICKS / spread
+            rate = min(typical, constants.HIGHEST_PRIOR_RATE)
+            trials = constants.PRIOR_TRIALS + constants.PRIOR_CLICKS / (rate * (1 - rate))
             self.prior_wins, self.prior_losses = trials * typical, trials * (1 - typical)
             for arm in range(len(self.means)):
                 self.summarise(arm)

@@ -16,15 +16,36 @@ TURN = 2.2
 PROVEN = 3.5  # A lead that rests on an old estimate may be a fall of all arms: new trials must bear it out.
 # While the arms may be moving together, estimates from different times mislead, and this much more is asked.
 CAUTION = 1.4
+UNSHARED = 0.08  # Below this chance of a shared level, such estimates count as an old lead too.
 
 
 @kernel
 def _believed_lead(beliefs: Beliefs, arm: int, other: int) -> tuple[float, float]:
-    first, second = beliefs.means[arm], beliefs.means[other]
-    paces = beliefs.variances[arm] / (first * (1 - first)) + beliefs.variances[other] / (
-        second * (1 - second)
-    )
-    return separation(first, second), paces / 4
+    one, two = beliefs.means[arm], beliefs.means[other]
+    paces = beliefs.variances[arm] / (one * (1 - one)) + beliefs.variances[other] / (two * (1 - two))
+    return separation(one, two), paces / 4
+
+
+class Records(State):
+    """The champion's clearest lead over each arm."""
+
+    leads: Floats
+    variances: Floats
+
+    def __init__(self, arms: int) -> None:
+        self.leads, self.variances = np.zeros(arms), np.ones(arms)
+
+    def score(self, arm: int) -> float:
+        return float(self.leads[arm]) / math.sqrt(self.variances[arm])
+
+    def note(self, arm: int, lead: float, variance: float) -> None:
+        if lead > 0 and lead * lead * self.variances[arm] > self.leads[arm] ** 2 * variance:
+            self.leads[arm], self.variances[arm] = lead, variance
+
+    def reversal(self, arm: int, lead: float, variance: float) -> float:
+        """Above 1 if `arm`, with this lead over the champion, has clearly turned the record round."""
+        turn = (lead + self.leads[arm]) / math.sqrt(variance + self.variances[arm])
+        return min(self.score(arm) / OLD_LEAD, lead / math.sqrt(variance) / NEW_LEAD, float(turn) / TURN)
 
 
 class Champion(State):
@@ -35,13 +56,12 @@ class Champion(State):
     # Against each arm, from trials of both in the same review, so that a shared level cancels:
     margins: Floats  # the lead, times its precision
     precisions: Floats
-    # The lead when it was clearest.
-    best_leads: Floats
-    best_variances: Floats
+    side_by_side: Records
+    believed: Records  # by the account in which each arm has a rate of its own
 
     def __init__(self, arms: int) -> None:
-        self.margins, self.precisions, self.best_leads = np.zeros((3, arms))
-        self.best_variances = np.ones(arms)
+        self.margins, self.precisions = np.zeros((2, arms))
+        self.side_by_side, self.believed = Records(arms), Records(arms)
 
     @outlined
     def compare(self, model: Model, trials: Floats, wins: Floats, worth: Floats) -> None:
@@ -54,14 +74,16 @@ class Champion(State):
                 precision = 4 / (1 / (worth[holder] * trials[holder]) + 1 / (worth[arm] * trials[arm]))
                 self.margins[arm] += precision * difference / (2 * math.sqrt(rate * (1 - rate)))
                 self.precisions[arm] += precision
-                if self.margins[arm] / math.sqrt(self.precisions[arm]) > self._best_score(arm):
-                    self.best_variances[arm] = 1 / self.precisions[arm]
-                    self.best_leads[arm] = self.margins[arm] / self.precisions[arm]
+                self.side_by_side.note(
+                    arm, self.margins[arm] / self.precisions[arm], 1 / self.precisions[arm]
+                )
+            lead, variance = _believed_lead(model.own, holder, arm)
+            self.believed.note(arm, lead, variance)
 
     @outlined
     def defend(self, model: Model, leader: int, trials: float) -> int:
         """Return the old champion if `leader`, which has just had `trials`, has overthrown it."""
-        self.challenger_trials = self.challenger_trials + trials if leader == self.challenger else 0.0
+        self.challenger_trials = trials + (self.challenger_trials if leader == self.challenger else 0.0)
         self.challenger, previous = leader, self.arm
         if leader == previous:
             self.reign += trials
@@ -71,17 +93,16 @@ class Champion(State):
         lead = own + model.shared * (relative - own)
         variance = own_variance + model.shared * (relative_variance - own_variance)
         variance += model.shared * (1 - model.shared) * (relative - own) ** 2
-        old, new = self._best_score(leader), lead / math.sqrt(variance)
-        turn = (lead + self.best_leads[leader]) / math.sqrt(variance + self.best_variances[leader])
-        overthrown = min(old / OLD_LEAD, new / NEW_LEAD, turn / TURN) > 1 + CAUTION * math.sqrt(model.shared)
+        reversal, old = self.side_by_side.reversal(leader, lead, variance), self.side_by_side.score(leader)
+        if model.shared < UNSHARED:
+            reversal = max(reversal, self.believed.reversal(leader, own, own_variance))
         proven = 2 * lead * math.sqrt(self.challenger_trials) > PROVEN
-        overthrown &= proven
+        overthrown = proven and reversal > 1 + CAUTION * math.sqrt(model.shared)
         # A champion that was never clear, or that is outlasted with no turn to be seen, goes in silence.
-        if old > OLD_LEAD and not overthrown and self.challenger_trials < self.reign:
+        was_clear = max(old, self.believed.score(leader)) > OLD_LEAD
+        if was_clear and not overthrown and self.challenger_trials < self.reign:
             return NO_ARM
         self.arm, self.reign = leader, self.challenger_trials
-        self.margins[leader] = self.precisions[leader] = self.best_leads[leader] = 0.0
+        self.margins[leader] = self.precisions[leader] = 0.0
+        self.side_by_side.leads[leader] = self.believed.leads[leader] = 0.0
         return previous if overthrown else NO_ARM
-
-    def _best_score(self, arm: int) -> float:
-        return float(self.best_leads[arm]) / math.sqrt(self.best_variances[arm])
