@@ -43,6 +43,15 @@ def test_a_swap_is_named_although_the_beaten_arm_is_starved(web, dice):
         assert (summary["best"], [change["best"] for change in summary["changes"]]) == ("B", ["B"])
 
 
+def test_a_named_change_outlasts_a_short_run_of_misses(web, dice):
+    for name in "abcd":
+        web.put("AB", name, reward_window_seconds=0.1)
+        for rates in ({"A": 0.7, "B": 0.3}, {"A": 0.3, "B": 0.7}):
+            web.traffic(rates, 100, dice, size=20, seconds=0.05, name=name)
+        web.traffic({"A": 0, "B": 0}, 1, dice, size=25, name=name)
+        assert [change["best"] for change in web.get(name)["changes"]] == ["B"]
+
+
 def test_periods_widen_over_a_year_and_lose_nothing(api, dice):
     api.put("AB", reward_window_seconds=1, holdout=0.5, retention_seconds=0, sticky_seconds=0)
     periods = set()

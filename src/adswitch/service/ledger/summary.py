@@ -42,6 +42,11 @@ class Periods:
     def time(self, index: int) -> str:
         return totals.iso_time((self.start + index * self.length) / 1000, "milliseconds")
 
+    def busiest_since(self, seconds: float) -> int:
+        """Steadier than the weights of the moment, which a short run of misses can turn."""
+        first = max(int((seconds * 1000 - self.start) // self.length), 0)
+        return int(self.trials[first:].sum(axis=0).argmax())
+
 
 def summarize(database: Database, snapshot: Snapshot) -> Summary:
     settings, progress = snapshot.settings, snapshot.progress
@@ -97,8 +102,8 @@ def _verdict(snapshot: Snapshot, periods: Periods) -> tuple[str | None, list[Cha
         for change in verdict.changes
     ]
     # A policy can leave an arm before the two have shared enough traffic to prove the new lead.
-    noticed, favourite = snapshot.progress.noticed, max(snapshot.weights, key=snapshot.weights.__getitem__)
-    if noticed and noticed[2] == favourite:
+    noticed = snapshot.progress.noticed
+    if noticed and noticed[2] in snapshot.weights and noticed[2] == periods.busiest_since(noticed[0]):
         time, old, new = totals.iso_time(noticed[0], "milliseconds"), *(arms[at].name for at in noticed[1:])
         since = changes[-1]["time"] if changes else periods.time(0)
         if best in (None, *noticed[1:]) and since < time and not (changes and changes[-1]["best"] == new):
