@@ -3,10 +3,12 @@
 import math
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from itertools import islice
 from typing import TypeAlias, TypeVar
 
 from adswitch import checks
@@ -18,6 +20,8 @@ Progress: TypeAlias = Callable[[float], None]  # takes the finished share, from 
 MOST_RUNS = 10**7
 MOST_BATCHES = 256
 FEWEST_ROUNDS = 100_000  # in a batch, to outweigh the cost of handing it over
+MOST_WAITING = 1024  # tasks sent ahead, which bounds the memory of a large sweep
+PROGRESS_SECONDS = 0.1
 
 
 def batches(runs: int, horizon: int) -> list[range]:
@@ -34,35 +38,45 @@ def run_tasks(
 ) -> Generator[Result, None, None]:
     """Run (task, rounds) pairs and yield their results in order. An error or Ctrl-C stops them all."""
     workers = _cores() if workers is None else checks.whole("workers", workers, high=4096)
-    played, total = [0] * len(tasks), sum(rounds for _, rounds in tasks)
-    stopped = threading.Event()
-
-    def advance_of(index: int) -> Advance:
-        def advance(rounds: int) -> None:
-            if stopped.is_set():
-                raise CancelledError
-            played[index] += rounds
-
-        return advance
-
-    waiting: deque[Future[Result]] = deque()
+    finished, total, stopped = 0, sum(rounds for _, rounds in tasks), threading.Event()
+    unsent, waiting = iter(tasks), deque[tuple[Future[Result], _Meter, int]]()
     with ExitStack() as stack:
         pool = executor or stack.enter_context(ThreadPoolExecutor(workers))
         try:
-            for index, (task, _) in enumerate(tasks):
-                waiting.append(pool.submit(task, _unwatched if executor else advance_of(index)))
-            for index, (_, rounds) in enumerate(tasks):
-                while not wait([waiting[0]], timeout=0.1).done:
-                    if progress:
-                        progress(sum(played) / total)
-                played[index] = rounds
-                if progress and (len(waiting) - 1) % 16 == 0:
-                    progress(sum(played) / total)
-                yield waiting.popleft().result()
+            due = time.monotonic() + PROGRESS_SECONDS
+            while True:
+                for task, rounds in islice(unsent, MOST_WAITING - len(waiting)):
+                    meter = _Meter(stopped)
+                    waiting.append(
+                        (pool.submit(task, _unwatched if executor else meter.advance), meter, rounds)
+                    )
+                if not waiting:
+                    return
+                if wait([waiting[0][0]], timeout=PROGRESS_SECONDS).done:
+                    future, _, rounds = waiting.popleft()
+                    finished += rounds
+                    if progress and finished == total:
+                        progress(1.0)
+                    yield future.result()
+                if progress and waiting and time.monotonic() >= due:
+                    progress((finished + sum(meter.played for _, meter, _ in waiting)) / total)
+                    due = time.monotonic() + PROGRESS_SECONDS
         finally:
             stopped.set()
-            for future in waiting:
+            for future, _, _ in waiting:
                 future.cancel()
+
+
+class _Meter:
+    """A thread's line to the caller: progress goes out, and the order to stop comes in."""
+
+    def __init__(self, stopped: threading.Event) -> None:
+        self.stopped, self.played = stopped, 0
+
+    def advance(self, rounds: int) -> None:
+        if self.stopped.is_set():
+            raise CancelledError
+        self.played += rounds
 
 
 def _unwatched(rounds: int) -> None:
