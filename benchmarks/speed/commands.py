@@ -16,6 +16,7 @@ COMMANDS = [
     ("simulate --log EXAMPLES/clicks.csv --policy tracker --runs 2", None),
     ("sweep EXAMPLES/sweep.toml --output sweep.csv", None),
     ("analyze EXAMPLES/clicks.csv", None),
+    ("replay EXAMPLES/decisions.csv --policy tracker", None),
 ]
 
 
