@@ -1,6 +1,8 @@
 from . import bounds as bounds
-from .logs.analysis import analyze as analyze
-from .logs.offline import replay as replay
+from .analysis.analyze import analyze as analyze
+from .analysis.replay import replay as replay
+from .experiment.experiment import Decision as Decision
+from .experiment.experiment import Experiment as Experiment
 from .logs.reader import read_log as read_log
 from .logs.scenarios import scenario_from_log as scenario_from_log
 from .planning.plan import Plan as Plan
@@ -36,6 +38,7 @@ from .policies.switching.sliding_window_klucb import SlidingWindowKLUCB as Slidi
 from .policies.tracker import Tracker as Tracker
 from .reports.write import write_report as write_report
 from .simulation.conformance import check_policy as check_policy
+from .simulation.experiments import simulate_experiment as simulate_experiment
 from .simulation.files import load_scenario as load_scenario
 from .simulation.identification import Found as Found
 from .simulation.identification import identify as identify

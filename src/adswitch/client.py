@@ -79,16 +79,24 @@ class Client:
         return self.reward_many([(decision, value)])[0]
 
     def reward_many(self, rewards: Iterable[tuple[Decision | str | None, float]]) -> list[str]:
-        items = []
-        for decision, value in rewards:
-            if not 0 <= value <= 1:
-                raise ValueError(f"a reward must be a number between 0 and 1, not {value!r}")
-            items.append(
-                {"id": decision.id if isinstance(decision, Decision) else decision, "value": float(value)}
-            )
-        replies = iter(self._in_batches("/v1/rewards", "rewards", [i for i in items if i["id"]], "statuses"))
-        statuses = (next(replies) if item["id"] else "skipped" for item in items)
-        return ["failed" if isinstance(status, Exception) else status for status in statuses]
+        items = [
+            {"id": decision.id if isinstance(decision, Decision) else decision, "value": _checked(value)}
+            for decision, value in rewards
+        ]
+        statuses = iter(self._send_rewards([item for item in items if item["id"]]))
+        return [next(statuses) if item["id"] else "skipped" for item in items]
+
+    def reward_visitor(
+        self, experiment: str, visitor: str | int, value: float = 1.0, *, event_id: str | int | None = None
+    ) -> str:
+        """Report a reward for a visitor's latest decision. With the same `event_id`, a retry counts once."""
+        event_id = uuid.uuid4().hex if event_id is None else event_id
+        item = {"experiment": experiment, "visitor": visitor, "value": _checked(value), "event_id": event_id}
+        return self._send_rewards([item])[0]
+
+    def _send_rewards(self, items: Sequence[object]) -> list[str]:
+        replies = self._in_batches("/v1/rewards", "rewards", items, "statuses")
+        return ["failed" if isinstance(reply, Exception) else reply for reply in replies]
 
     def close(self) -> None:
         for connection in self._idle.pop(os.getpid(), []):
@@ -146,6 +154,12 @@ class Client:
         if response.status != 200:
             raise ValueError(f"status {response.status}: {content[:500].decode(errors='replace')}")
         return json.loads(content)
+
+
+def _checked(value: float) -> float:
+    if not 0 <= value <= 1:
+        raise ValueError(f"a reward must be a number between 0 and 1, not {value!r}")
+    return float(value)
 
 
 def _plain(value: object) -> object:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from adswitch.logs import analyze, read_log, replay, scenario_from_log
+from adswitch import analyze, read_log, replay, scenario_from_log
 
 BANNERS = {
     "160 x 600": (76, 28_783_853, 239_570),

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from adswitch.service.ledger.database import Database
-from adswitch.service.ledger.experiment import COUNT_BITS
+from adswitch.service.ledger.journal import COUNT_BITS
 from adswitch.service.web import batcher
 from tests.service.servers import Api, Process, Threaded, wait_for
 

@@ -26,12 +26,12 @@ names = (f"e{number}" for number in itertools.count())
 
 class Model:
     def __init__(self):
-        self.made, self.paid, self.requests, self.visitors = {}, {}, {}, {}
+        self.made, self.paid, self.requests, self.visitors, self.seen = {}, {}, {}, {}, {}
 
     def reward(self, decision_id, value, now):
         if decision_id in self.paid:
             return "duplicate"
-        if now >= self.made[decision_id][1] + WINDOW:
+        if now >= self.seen[decision_id] + WINDOW:
             return "late"
         self.paid[decision_id] = value
         return "accepted"
@@ -47,6 +47,7 @@ class Model:
             assert reply["id"] not in self.made
             assert reply["arm"] in allowed
             self.made[reply["id"]] = (reply["arm"], now)
+        self.seen[reply["id"]] = now
         for known, key in ((self.visitors, request["visitor"]), (self.requests, request["request_id"])):
             if key:
                 known[key] = reply
@@ -71,7 +72,7 @@ def test_the_ledger_agrees_with_the_model(location, transactions):
                 first_batch + second_batch, first_replies + second_replies, strict=True
             ):
                 model.check(request, reply, clock.now)
-        progress = ledgers[0].snapshot(name).progress
+        progress = ledgers[0].read_whole(name).snapshot.progress
     for place, arm in enumerate("ABC"):
         own = [decision_id for decision_id, made in model.made.items() if made[0] == arm]
         assert progress.decisions[place] == len(own)
@@ -86,16 +87,16 @@ def test_the_ledger_agrees_with_the_model(location, transactions):
 def test_replayed_commits_give_the_choices_of_a_server_that_never_stopped(
     location, policy, tmp_path, closed_later
 ):
-    clock = Clock()
-    first = Ledger(closed_later(Database(location)), clock)
+    clock, coin = Clock(), random.Random()
+    first = Ledger(closed_later(Database(location)), clock, coin)
     settings = {"reward_window_seconds": 3, "holdout": 0.2, "sticky_seconds": 0, "retention_seconds": 50}
     first.put("e", {"arms": [{"name": "A"}, {"name": "B"}], "policy": policy, "horizon": 2000, **settings})
     back_up(location, tmp_path / "twin.db")
-    steady = Ledger(closed_later(Database(str(tmp_path / "twin.db"))), clock)
-    servers = [first, Ledger(first.database, clock)]
+    steady = Ledger(closed_later(Database(str(tmp_path / "twin.db"))), clock, coin)
+    servers = [first, Ledger(first.database, clock, coin)]
 
     def run(ledger_at):
-        random.seed(1)  # The holdout's coin.
+        coin.seed(1)
         dice, clock.now, rewards, seen = random.Random(2), 0.0, [], []
         for step in range(200):
             clock.now += 0.1 + dice.random() * (step % 50 < 10)
@@ -110,6 +111,6 @@ def test_replayed_commits_give_the_choices_of_a_server_that_never_stopped(
             seen += [(each["arm"], each["probability"]) for each in decisions]
         return seen
 
-    assert run(lambda step: servers[step % 3 % 2] if step % 7 else Ledger(first.database, clock)) == run(
-        lambda _: steady
-    )
+    assert run(
+        lambda step: servers[step % 3 % 2] if step % 7 else Ledger(first.database, clock, coin)
+    ) == run(lambda _: steady)

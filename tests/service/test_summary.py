@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from adswitch.service.ledger import totals
-from adswitch.service.ledger.summary import lift
 from tests.service.servers import ok
 
 
@@ -98,20 +97,3 @@ def test_the_lift_is_that_of_the_best_arm_over_an_even_split(web, dice):
     found = web.get()["lift"]
     assert 0.25 < found["low"] < found["estimate"] < found["high"] < 0.65
     assert found["holdout_rate"] == pytest.approx(0.4, abs=0.04)
-
-
-def test_the_lift_interval_covers_when_the_share_and_the_level_both_change():
-    random, covered = np.random.default_rng(1), 0
-    for _ in range(1000):
-        groups = [
-            [own, random.binomial(own, 1.2 * rate), held, random.binomial(held, rate)]
-            for own, held, rate in ((5000, 5000, 0.02), (19_000, 1000, 0.1))
-        ]
-        found = lift(groups)
-        covered += found["low"] <= 0.2 <= found["high"]
-    assert 930 <= covered <= 975
-
-
-@pytest.mark.parametrize("groups", [[], [[100, 50, 0, 0]], [[100, 50, 100, 0]], [[0, 0, 100, 50]]])
-def test_no_lift_without_rewards_on_both_sides(groups):
-    assert lift(groups) is None

@@ -36,7 +36,7 @@ def command(
     FILES are CSV, TSV, xlsx, Parquet or JSON Lines, with a row per impression or per period; - is standard
     input. Usual column names need no options.
     """
-    from adswitch.logs.analysis import analyze
+    from adswitch.analysis.analyze import analyze
     from adswitch.reports import analysis_text as text
 
     check_outputs(files, [report, split, rates])

@@ -22,7 +22,6 @@ def command(port: int, flip_seconds: float, seconds: float | None, as_json: bool
     """Watch the service adapt to simulated visitors whose taste flips. Nothing is kept."""
     with needs_extra("server"):
         from adswitch.service import demo
-        from adswitch.service.ledger.summary import summarize
         from adswitch.service.web import server
 
     listener, url = server.listen("127.0.0.1", port)
@@ -46,7 +45,7 @@ def command(port: int, flip_seconds: float, seconds: float | None, as_json: bool
 
         threading.Thread(target=visit, daemon=True).start()
         server.run(running, listener, ledger)
-        summary = summarize(ledger.database, ledger.snapshot(demo.EXPERIMENT))
+        summary = ledger.read_whole(demo.EXPERIMENT).results()
         ledger.database.close()
     if as_json:
         return print_json(summary)

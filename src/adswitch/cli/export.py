@@ -26,15 +26,13 @@ def command(experiment: str, file: Path, totals: bool, database: str, as_json: b
     if file.suffix.lower() != ".csv":  # A slip must not overwrite the database.
         raise ValueError(f"the export is CSV, so its name must end in .csv, unlike {file}")
     with closing(Database(database, create=False)) as opened:
-        ledger = Ledger(opened)
-        while (snapshot := ledger.snapshot(experiment)).behind:
-            pass
+        reading = Ledger(opened).read_whole(experiment)
         rows = -1  # The header is none.
         with file.open("w", encoding="utf-8", newline="") as output:
-            for text in (export.totals_csv if totals else export.decisions_csv)(opened, snapshot):
+            for text in (export.totals_csv if totals else export.decisions_csv)(opened, reading):
                 output.write(text)
                 rows += text.count("\n")
-    still_open = snapshot.progress.next - snapshot.progress.settled
+    still_open = reading.snapshot.progress.next - reading.snapshot.progress.settled
     if as_json:
         print_json({"file": str(file), "rows": rows, "open_decisions": still_open})
     else:

@@ -35,7 +35,7 @@ def command(
 
     FILES need a row per decision, with the probability that the arm shown had of being chosen.
     """
-    from adswitch.logs.offline import replay
+    from adswitch.analysis.replay import replay
     from adswitch.reports import replay_text as text
 
     check_outputs(files, [report])

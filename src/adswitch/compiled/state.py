@@ -89,6 +89,7 @@ class State:
     """Annotate the fields; numbers start at zero. Any method can run compiled or as plain Python."""
 
     growing: ClassVar[dict[str, int]] = {}  # arrays that Python may enlarge, with the axis that grows
+    unsaved: ClassVar[tuple[str, ...]] = ()  # fields that are working memory only
 
     fields: ClassVar[dict[str, Field]]
     layout: ClassVar[type[ctypes.Structure]]
@@ -122,9 +123,11 @@ class State:
             setattr(self, name, value)
 
     def leaves(self, prefix: str = "") -> "dict[str, tuple[State, str]]":
-        """Every number and array, here or in a part: dotted name to its owner and field name."""
+        """Every saved number and array, here or in a part: dotted name to its owner and field name."""
         found: dict[str, tuple[State, str]] = {}
         for name, field in self.fields.items():
+            if name in self.unsaved:
+                continue
             if isinstance(field, PartField):
                 found |= getattr(self, name).leaves(f"{prefix}{name}.")
             else:

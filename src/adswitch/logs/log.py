@@ -82,11 +82,30 @@ class Provenance:
 
 
 @dataclass(frozen=True, eq=False)
+class Decisions:
+    """A log with one row per decision, in order of time, which is in seconds. `arm` indexes `arms`.
+
+    `pool` numbers the sets of arms that were on offer. `offered` counts the decisions for arms that were not
+    asked for, too: they were chances to show these.
+    """
+
+    arms: tuple[str, ...]
+    time: NDArray[np.float64]
+    arm: NDArray[np.int32]
+    pool: NDArray[np.intp]
+    reward: NDArray[np.float64]
+    probability: NDArray[np.float64]
+    offered: int
+    provenance: Provenance
+
+
+@dataclass(frozen=True, eq=False)
 class Log:
     """Totals [period, arm] for every period from the first to the last, empty ones too.
 
     `starts` are datetime64, or integers where the times are plain numbers; `labels` are the same as text.
     `randomised` says whether the log records probabilities that show a random choice of arms.
+    Such a log has its `decisions` too, if each row is one.
     """
 
     arms: tuple[str, ...]
@@ -98,6 +117,7 @@ class Log:
     kind: TimeKind
     randomised: bool
     provenance: Provenance
+    decisions: Decisions | None = None
 
     @property
     def set_aside(self) -> tuple[SetAside, ...]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from adswitch.logs.dates import AmbiguousDatesError
 from adswitch.logs.engine import Progress, literal, open_engine
-from adswitch.logs.log import Log, Provenance, counted, pick_arms
+from adswitch.logs.log import Decisions, Log, Provenance, counted, pick_arms
 from adswitch.logs.options import LogOptions, Options
 from adswitch.logs.periods import Period, labels, with_year
 from adswitch.logs.rows import TOO_MUCH, TOTAL_ROW
@@ -20,21 +20,6 @@ from adswitch.logs.sources import Sources, blamed_on, open_sources
 from adswitch.logs.table import Table
 from adswitch.logs.times import MICROS, TimeKind
 from adswitch.stats.noise import Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Decisions:
-    """A log with one row per decision, in order of time. `arm` indexes `arms`.
-
-    `offered` counts the decisions for arms that were not asked for, too: they were chances to show these.
-    """
-
-    arms: tuple[str, ...]
-    arm: NDArray[np.int32]
-    reward: NDArray[np.float64]
-    probability: NDArray[np.float64]
-    offered: int
-    provenance: Provenance
 
 
 @dataclass(frozen=True)
@@ -63,6 +48,10 @@ def read_log(sources: Sources, *, progress: Progress | None = None, **options: U
             codes = reading.codes(scan)
             arm = np.array([codes.get(cell, -1) for cell in scan.tally.used("arm")], dtype=np.int64)
             parts.append([x[arm >= 0] for x in (arm, *map(scan.tally.used, ("slot", "trials", "reward")))])
+        randomised = all(scan.randomised for scan in reading.scans)
+        decisions = (
+            _decisions(reading, settings) if randomised and all(map(_is_single, reading.scans)) else None
+        )
     arm, times, trials, rewards = map(np.concatenate, zip(*parts, strict=True))
     kind = reading.kind
     if kind == "yearless":
@@ -92,8 +81,9 @@ def read_log(sources: Sources, *, progress: Progress | None = None, **options: U
         rewards=np.bincount(cell, rewards, shape[0] * shape[1]).reshape(shape).astype(np.float64),
         period=period.name(kind),
         kind=kind,
-        randomised=all(scan.randomised for scan in reading.scans),
+        randomised=randomised,
         provenance=provenance,
+        decisions=decisions,
     )
 
 
@@ -113,24 +103,36 @@ def read_decisions(
     """Read a log with one row per decision and its probability. Rows of equal time keep the files' order."""
     settings = Options(**options)
     with _read(sources, settings, progress, decisions=True) as reading:
-        parts = []
         for scan in reading.scans:
-            rows, codes = scan.tally.rows, reading.codes(scan)
-            with blamed_on(scan.table.name):
-                if (scan.tally.used("trials") != scan.tally.used("rows")).any():
-                    raise ValueError("its rows total several trials, but replay needs one row per decision")
-                if codes:
-                    cells = ", ".join(map(literal, codes))
-                    code = f"{list(codes.values())}[list_position([{cells}], arm)]::INTEGER AS code"
-                    query = f"SELECT time, {code}, reward, probability FROM {rows.sql}"
-                    found = scan.table.select(f"FROM ({query} WHERE {rows.usable}) WHERE code IS NOT NULL")
-                    parts.append(list(found.values()))
-    times, arm, reward, probability = map(np.concatenate, zip(*parts, strict=True))
-    if reading.kind == "yearless":
-        times = with_year(times // MICROS, settings.year)
+            if not _is_single(scan):
+                raise ValueError(
+                    f"{scan.table.name}: its rows total several trials, but replay needs one row per decision"
+                )
+        return _decisions(reading, settings)
+
+
+def _is_single(scan: Scan) -> bool:
+    return bool((scan.tally.used("trials") == scan.tally.used("rows")).all())
+
+
+def _decisions(reading: _Reading, settings: Options) -> Decisions:
+    parts = []
+    for scan in reading.scans:
+        rows, codes = replace(scan.tally.rows, decisions=True), reading.codes(scan)
+        with blamed_on(scan.table.name):
+            if codes:
+                cells = ", ".join(map(literal, codes))
+                code = f"{list(codes.values())}[list_position([{cells}], arm)]::INTEGER AS code"
+                query = f"SELECT time, {code}, pool, reward, probability FROM {rows.sql}"
+                found = scan.table.select(f"FROM ({query} WHERE {rows.usable}) WHERE code IS NOT NULL")
+                parts.append(list(found.values()))
+    times, arm, pool, reward, probability = map(np.concatenate, zip(*parts, strict=True))
+    times = with_year(times // MICROS, settings.year) if reading.kind == "yearless" else times / MICROS
+    pool = np.minimum(np.unique(pool, return_inverse=True)[1], 32) if pool.any() else pool.astype(np.intp)
     order = slice(None) if (times[1:] >= times[:-1]).all() else np.argsort(times, kind="stable")
     offered = sum(sum(_rows_by_arm(scan).values()) for scan in reading.scans)
-    return Decisions(reading.arms, arm[order], reward[order], probability[order], offered, reading.provenance)
+    times, arm, pool, reward, probability = (x[order] for x in (times, arm, pool, reward, probability))
+    return Decisions(reading.arms, times, arm, pool, reward, probability, offered, reading.provenance)
 
 
 @contextmanager

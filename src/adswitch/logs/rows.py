@@ -72,6 +72,9 @@ class Rows:
             f"{self.times.sql} AS time, {time_text(table)} AS time_text, coalesce({arm}, '') AS arm",
             *(f"{value} AS {role}" for role, value in values.items()),
             *(f"c{at}::VARCHAR AS {role}_text" for role, at in self.numbers.items()),
+            f"hash(c{table.layout.names.index('among')}) AS pool"
+            if "among" in table.layout.names
+            else "0 AS pool",
             "spare IS NOT NULL AND trim(spare) <> '' AS too_long",
         ]
         return f"(SELECT {', '.join(cells)} FROM source)"

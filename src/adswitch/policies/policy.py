@@ -33,8 +33,13 @@ class Policy:
     """
 
     name: ClassVar[str]
-    deterministic: ClassVar[bool] = False
-    simulation_only: ClassVar[bool] = False
+    saved_version: ClassVar[int] = 1
+    # What the policy can do:
+    deterministic: ClassVar[bool] = False  # Its next choice is certain.
+    simulation_only: ClassVar[bool] = False  # It needs knowledge that live traffic does not give.
+    keeps_history: ClassVar[bool] = False  # Its state holds a long run of single rewards.
+    identifies: ClassVar[bool] = False  # It stops with an answer, which is `best`.
+    live: ClassVar[bool] = False  # It keeps the contract of `LivePolicy`.
 
     state: PolicyState
 
@@ -145,6 +150,7 @@ class Policy:
     def to_bytes(self) -> bytes:
         """Everything that `adswitch.from_bytes` needs to continue exactly."""
         description = {
+            "version": self.saved_version,
             "policy": self.name,
             "arms": self.arms,
             "horizon": self.horizon,
@@ -152,7 +158,7 @@ class Policy:
             "changes": self.changes,
             "removed": list(self._removed.items()),
         }
-        return storage.encode(description, self.state)
+        return storage.encode(description, state=storage.record(self.state))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file for `adswitch.load`. A crash leaves the old file or the new one, never a part."""
@@ -168,12 +174,13 @@ class Policy:
 
 
 def restore(saved: bytes, class_named: Callable[[str], Callable[..., Policy]]) -> Policy:
-    with storage.decoding(saved) as (description, arrays):
+    with storage.decoding(saved, "policy") as (description, arrays):
         build = class_named(description["policy"])
         policy = build(description["arms"], horizon=description["horizon"], **description["parameters"])
+        storage.check_version(description, policy.saved_version, "policy")
         policy.changes = [Change(*change) for change in description["changes"]]
         policy._removed = dict(description["removed"])
-        storage.fill(policy.state, arrays)
+        storage.fill(policy.state, arrays["state"])
     return policy
 
 

@@ -1,12 +1,14 @@
-"""The saved form of a policy: a NumPy .npz archive, whose checksums expose damage, without pickle.
+"""The saved form of policies and experiments: a NumPy .npz archive, whose checksums expose damage.
 
-`description` is JSON with the format version; `state` is one record with a named field per number or array.
+There is no pickle in it. `description` is JSON with the format version, and the rest are arrays. A policy
+has one, `state`, which is a record with a named field per number or array.
 """
 
 import io
 import json
 import os
 import secrets
+import tokenize
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,41 +19,47 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from adswitch.policies.state import PolicyState
-
-FORMAT_VERSION = 1
+from adswitch.compiled import State
 
 
-def encode(description: Mapping[str, object], state: PolicyState) -> bytes:
+def record(state: State) -> NDArray[np.void]:
     values = {
         name: np.asarray(value := getattr(owner, field), getattr(value, "dtype", owner.fields[field].c_type))
         for name, (owner, field) in state.leaves().items()
     }
-    record = np.array(tuple(values.values()), [(name, a.dtype, a.shape) for name, a in values.items()])
-    text = json.dumps({"version": FORMAT_VERSION, **description}, default=lambda value: value.item())
+    return np.array(tuple(values.values()), [(name, a.dtype, a.shape) for name, a in values.items()])
+
+
+def encode(description: Mapping[str, object], **arrays: NDArray[Any]) -> bytes:
+    text = json.dumps(description, default=lambda value: value.item())
     archive = io.BytesIO()
-    np.savez(archive, description=np.frombuffer(text.encode(), np.uint8), state=record, allow_pickle=False)
+    np.savez(archive, description=np.frombuffer(text.encode(), np.uint8), allow_pickle=False, **arrays)
     return archive.getvalue()
 
 
 @contextmanager
-def decoding(saved: bytes) -> Iterator[tuple[dict[str, Any], NDArray[np.void]]]:
-    """Yield the description and the record. A part that the block finds missing counts as damage."""
+def decoding(saved: bytes, thing: str) -> Iterator[tuple[dict[str, Any], dict[str, NDArray[Any]]]]:
+    """Yield the description and the arrays. A part that the block finds missing counts as damage."""
     try:
         with np.lib.npyio.NpzFile(io.BytesIO(saved)) as archive:
-            description, record = json.loads(archive["description"].tobytes()), archive["state"]
-        version = description["version"]
+            arrays = dict(archive)
+        description = json.loads(arrays.pop("description").tobytes())
     except (zipfile.BadZipFile, *_BROKEN_ARCHIVE) as error:
-        raise ValueError(f"the saved policy is truncated, damaged or not a saved policy ({error})") from error
-    if version != FORMAT_VERSION:
         raise ValueError(
-            f"the saved policy has format version {version}, and this adswitch reads up to {FORMAT_VERSION}: "
+            f"the saved {thing} is truncated, damaged or not a saved {thing} ({error})"
+        ) from error
+    try:
+        yield description, arrays
+    except (KeyError, TypeError, IndexError) as error:
+        raise ValueError(f"the saved {thing} is damaged ({error!r})") from error
+
+
+def check_version(description: Mapping[str, Any], newest: int, thing: str) -> None:
+    if (version := description["version"]) > newest:
+        raise ValueError(
+            f"the saved {thing} has format version {version}, and this adswitch reads up to {newest}: "
             "upgrade adswitch"
         )
-    try:
-        yield description, record
-    except (KeyError, TypeError, IndexError) as error:
-        raise ValueError(f"the saved policy is damaged ({error!r})") from error
 
 
 # What zipfile and NumPy raise, depending on which byte is wrong.
@@ -64,10 +72,11 @@ _BROKEN_ARCHIVE = (
     RuntimeError,
     SyntaxError,
     AttributeError,
+    tokenize.TokenError,
 )
 
 
-def fill(state: PolicyState, record: NDArray[np.void]) -> None:
+def fill(state: State, record: NDArray[np.void]) -> None:
     """Load `record` into a new state with the same arms and parameters."""
     for name, (owner, field) in state.leaves().items():
         value, shape = record[name], list(np.shape(getattr(owner, field)))

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator, PercentFormatter
 
-from adswitch.logs.analysis import Analysis
+from adswitch.analysis.analyze import Analysis
 from adswitch.reports import analysis_text as text
 from adswitch.reports.page import write_page
 from adswitch.reports.plots import GREY, PALETTE, colour, image_source, legend, new_plot, styled
@@ -38,7 +38,6 @@ def write_report(analysis: Analysis, path: str | PathLike[str]) -> None:
         has_best=analysis.best is not None,
         header=text.HEADER,
         rows=text.rows(analysis),
-        recent_from=text.when(log, analysis.recent_from),
         split="data:text/csv;base64," + base64.b64encode(text.split_csv(analysis).encode()).decode(),
         plots=plots,
         point=text.periods(log, charts.step),

@@ -5,16 +5,20 @@ import datetime
 import io
 from collections.abc import Iterable, Sequence
 
-from adswitch.logs.analysis import Analysis
+from adswitch.analysis.analyze import Analysis
 from adswitch.logs.log import Log, whole
 from adswitch.stats.rates import Rate
 
-HEADER = ("arm", "trials", "reward", "rate", "recent rate", "95% interval", "next split")
+HEADER = ("arm", "trials", "reward", "rate", "rate now", "95% interval", "chance best", "next split")
 MOST_NAMED = 5
 
 
 def percent(value: float | None) -> str:
     return "–" if value is None else f"{100 * value:#.3g}".rstrip(".") + "%" if value else "0%"
+
+
+def chance(value: float) -> str:
+    return "over 99%" if value > 0.99 else "under 1%" if value < 0.01 else f"{value:.0%}"
 
 
 def interval(rate: Rate) -> str:
@@ -47,8 +51,12 @@ def setting(analysis: Analysis) -> str:
 
 
 def ranked(analysis: Analysis) -> list[str]:
-    """The best arm, then the others by the least that their recent rate is likely to be."""
-    return sorted(analysis.arms, key=lambda name: (name != analysis.best, -analysis.arms[name].recent.low))
+    """The leader, then the others by the least that their rate is likely to be now."""
+    arms = analysis.arms
+    return sorted(
+        arms,
+        key=lambda name: (name != analysis.leader, arms[name].status != "running", -arms[name].estimate.low),
+    )
 
 
 def answer(analysis: Analysis) -> list[str]:
@@ -80,15 +88,23 @@ def _best_now(analysis: Analysis) -> str:
         return lacking if analysis.best is None else f"“{analysis.best}” is the best arm now."
     first, second = active[:2]
     rates = f"{percent(arms[first].recent.rate)} {recent}, against {percent(arms[second].recent.rate)}"
+    ahead = (arms[first].recent.rate or 0) > (arms[second].recent.rate or 0)
     if analysis.best is not None:
         return f"“{analysis.best}” is the best arm now" + (
-            f": it has earned {rates} for “{second}”." if first == analysis.best else "."
+            f": it has earned {rates} for “{second}”." if first == analysis.best and ahead else "."
         )
     if not ((analysis.log.trials > 0).sum(axis=1) > 1).any():
         return "Cannot tell yet which arm is best: no two ran in the same period. A longer --period may help."
+    if analysis.leader is None:
+        return "Cannot tell yet which arm is best: none has earned a reward."
+    leader, rival = (arms[name] for name in (first, second))
+    figures = (
+        f": about {percent(leader.estimate.rate)}, against {percent(rival.estimate.rate)} for “{second}”"
+    )
     return (
-        f"Cannot tell yet which arm is best. “{first}” has earned {rates} for “{second}”, "
-        "but no arm has shown a lasting lead over all the others."
+        f"Cannot tell yet which arm is best. “{first}” leads"
+        + figures * ((leader.estimate.rate or 0) > (rival.estimate.rate or 0))
+        + f". Its chance of being best is {chance(leader.chance_best)}, but the lead is not confirmed."
     )
 
 
@@ -116,9 +132,10 @@ def rows(analysis: Analysis) -> list[list[str]]:
     for name in ranked(analysis):
         arm = analysis.arms[name]
         rate = arm.reward / arm.trials if arm.trials else None
-        recent = [percent(arm.recent.rate), "unknown" if arm.recent.rate is None else interval(arm.recent)]
+        known = arm.estimate.rate is not None and arm.status != "idle"
+        now = [percent(arm.estimate.rate), interval(arm.estimate)] if known else ["–", "unknown"]
         totals = [f"{arm.trials:,}", f"{whole(round(arm.reward, 2)):,}", percent(rate)]
-        table.append([name, *totals, *recent, f"{arm.weight:.1%}"])
+        table.append([name, *totals, *now, chance(arm.chance_best), f"{arm.weight:.1%}"])
     return table
 
 

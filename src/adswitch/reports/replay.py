@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from adswitch.logs.offline import Replay
+from adswitch.analysis.replay import Replay
 from adswitch.reports import replay_text as text
 from adswitch.reports.page import write_page
 from adswitch.reports.plots import GREY, colour, image_source, legend, new_plot, styled

@@ -1,6 +1,6 @@
 """A replay in words and rows, for the terminal and the page."""
 
-from adswitch.logs.offline import Replay, learns
+from adswitch.analysis.replay import Replay, learns
 from adswitch.reports.analysis_text import interval, percent
 from adswitch.stats.rates import Rate
 

@@ -2,7 +2,8 @@
 
 from os import PathLike
 
-from adswitch.logs import Analysis, Replay
+from adswitch.analysis.analyze import Analysis
+from adswitch.analysis.replay import Replay
 from adswitch.reports import analysis, replay, simulation
 from adswitch.simulation.results import Results
 

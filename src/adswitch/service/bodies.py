@@ -3,18 +3,18 @@
 import json
 import re
 from collections import Counter
-from typing import Annotated, Literal, Required
+from typing import Annotated, NotRequired, Required
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, with_config
 from typing_extensions import TypedDict
 
+from adswitch.experiment.settings import LONGEST_SECONDS, MOST_ARMS
+
 MAX_BODY_BYTES = 1 << 20
 MAX_PAYLOAD_BYTES = 8 << 10
 MAX_PAYLOAD_DEPTH = 32
-MAX_ARMS = 1000
 MAX_BATCH = 1000
 MAX_EXPERIMENTS = 1000
-DAY = 86_400
 EXPERIMENT_NAME = re.compile(r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")
 
 # A misspelt field or a number in quotes is refused, so that nothing is dropped in silence.
@@ -42,10 +42,14 @@ def _as_browsers_send(origin: str) -> str:
     return origin
 
 
+def allows(origins: list[str], origin: str | None) -> bool:
+    """Whether a page from `origin` may call. None stands for a caller that is no page of another site."""
+    return origin is None or origin in origins or "*" in origins
+
+
 ArmName = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
 CallerId = Annotated[str, Field(min_length=1, max_length=512)] | int
-Seconds = Annotated[float, Field(ge=0, le=3660 * DAY)]
-ArmStatus = Literal["active", "paused", "retired"]
+Seconds = Annotated[float, Field(ge=0, le=LONGEST_SECONDS)]
 
 
 @exact
@@ -80,7 +84,7 @@ class ExperimentEdit(TypedDict, total=False):
     """Fields that are left out keep their values, or start at their defaults."""
 
     arms: Required[
-        Annotated[list[ArmEntry], Field(min_length=1, max_length=MAX_ARMS), AfterValidator(_distinct)]
+        Annotated[list[ArmEntry], Field(min_length=1, max_length=MOST_ARMS), AfterValidator(_distinct)]
     ]
     policy: Annotated[str, Field(max_length=200)]
     horizon: Annotated[int, Field(ge=1, le=10**15)] | None
@@ -88,6 +92,7 @@ class ExperimentEdit(TypedDict, total=False):
     sticky_seconds: Seconds
     retention_seconds: Seconds
     holdout: Annotated[float, Field(ge=0, le=1)]
+    confirm: bool
     origins: Annotated[
         list[Annotated[str, Field(max_length=300), AfterValidator(_as_browsers_send)]], Field(max_length=100)
     ]
@@ -97,7 +102,7 @@ class ExperimentEdit(TypedDict, total=False):
 class DecisionRequest(TypedDict, total=False):
     visitor: CallerId | None
     request_id: CallerId | None
-    among: Annotated[list[ArmName], Field(min_length=1, max_length=MAX_ARMS)] | None
+    among: Annotated[list[ArmName], Field(min_length=1, max_length=MOST_ARMS)] | None
     preview: bool | None
 
 
@@ -109,13 +114,31 @@ class DecisionRequests(TypedDict):
 @exact
 class RewardValue(TypedDict):
     value: Annotated[float, Field(ge=0, le=1)]
+    event_id: NotRequired[CallerId | None]
 
 
 @exact
-class Reward(RewardValue):
+class VisitorReward(RewardValue):
+    visitor: CallerId
+
+
+@exact
+class Reward(RewardValue, total=False):
+    """Has either a decision's `id`, or an `experiment` and a `visitor`."""
+
     id: str
+    experiment: Annotated[str, Field(pattern=EXPERIMENT_NAME.pattern)]
+    visitor: CallerId
+
+
+def _has_one_target(reward: Reward) -> Reward:
+    if ("experiment" in reward) != ("visitor" in reward) or ("id" in reward) == ("visitor" in reward):
+        raise ValueError("a reward needs either an id, or an experiment and a visitor")
+    return reward
 
 
 @exact
 class Rewards(TypedDict):
-    rewards: Annotated[list[Reward], Field(max_length=MAX_BATCH, fail_fast=True)]
+    rewards: Annotated[
+        list[Annotated[Reward, AfterValidator(_has_one_target)]], Field(max_length=MAX_BATCH, fail_fast=True)
+    ]

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import JsonValue
 from typing_extensions import TypedDict
 
-from adswitch.service.bodies import ArmStatus
+from adswitch.experiment.settings import ArmStatus
 
 RewardStatus = Literal["accepted", "duplicate", "late", "unknown", "forbidden"]
 
@@ -31,6 +31,14 @@ class RewardReplies(TypedDict):
     statuses: list[RewardStatus]
 
 
+class Estimate(TypedDict):
+    """What the arm would earn now from the same visitors as the others, with its 95% interval."""
+
+    rate: float | None
+    low: float
+    high: float
+
+
 class ArmSummary(TypedDict):
     status: ArmStatus
     payload: JsonValue
@@ -38,6 +46,9 @@ class ArmSummary(TypedDict):
     reward: float
     rate: float | None
     weight: float
+    chance_best: float
+    estimate: Estimate
+    late_rewards: int
 
 
 class Change(TypedDict):
@@ -62,9 +73,11 @@ class Lift(TypedDict):
 class Summary(TypedDict):
     name: str
     arms: dict[str, ArmSummary]
+    leader: str | None
     best: str | None
     changes: list[Change]
     lift: Lift | None
+    late_rewards: int
     open_decisions: int
     adjustable: bool
     policy: str
@@ -73,6 +86,7 @@ class Summary(TypedDict):
     sticky_seconds: float
     retention_seconds: float
     holdout: float
+    confirm: bool
     origins: list[str]
 
 

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from adswitch.stats.betting import run_bets
 from adswitch.stats.contrast import Contrast
 from adswitch.stats.noise import Floats, sides
 
 # The range of a date ends where the periods between it and the estimate show a lead of this many standard
 # errors.
 SURE = 2.3
-# A lead must be shown anew once its log evidence has fallen this far below its peak.
-FALL = 3.0
 
 
 @dataclass(frozen=True)
@@ -27,11 +26,17 @@ class Lead:
     sure_until: int | None
 
 
-def find_leads(pair: Contrast, log_threshold: float) -> list[Lead]:
-    """The leads in order of time; their signs alternate."""
-    proofs = _proofs(pair, log_threshold)
-    score, information = pair.score[pair.likeliest], pair.information[pair.likeliest]
-    count = len(score)
+def find_leads(pair: Contrast, threshold: float, largest_fall: float) -> list[Lead]:
+    """The leads in order of time; their signs alternate.
+
+    A lead is shown when its evidence reaches `threshold`. It lapses while the logarithm of that evidence
+    lies more than `largest_fall` below its peak.
+    """
+    betting = run_bets(pair, threshold)
+    periods = np.flatnonzero(pair.information[0, 0])
+    score, information = (x[0, pair.likeliest, periods] for x in (pair.score, pair.information))
+    signs, count = betting.leads[0, periods], len(periods)
+    proofs = [(int(signs[at]), at) for at in np.flatnonzero(np.diff(signs, prepend=0)).tolist()]
     starts: list[int] = []
     for position, (sign, proven) in enumerate(proofs):
         if position == 0:
@@ -46,56 +51,16 @@ def find_leads(pair: Contrast, log_threshold: float) -> list[Lead]:
 
     leads = []
     for (sign, _), start, stop in zip(proofs, starts, [*starts[1:], count], strict=False):
-        end = stop if stop < count else _end_of_last_lead(pair, sign, start, log_threshold)
+        end = stop
+        lapsed = stop == count and (betting.falls[0] > largest_fall or pair.lately_behind[sign < 0])
+        if lapsed:
+            end = max(int(np.searchsorted(periods, betting.peaks[0])), start) + 1
         ahead, known = sign * score[start:end], information[start:end]
         first_sure = start + _periods_to_be_sure(ahead, known)
         last_sure = max(end - 1 - _periods_to_be_sure(ahead[::-1], known[::-1]), first_sure)
-        sure_until = int(pair.periods[last_sure]) + 1 if end < count else None
-        leads.append(Lead(sign, int(pair.periods[start]), int(pair.periods[first_sure]), sure_until))
+        sure_until = int(periods[last_sure]) + 1 if stop < count or lapsed else None
+        leads.append(Lead(sign, int(periods[start]), int(periods[first_sure]), sure_until))
     return leads
-
-
-def start_weights(count: int, on_first: float = 0.5) -> Floats:
-    """Log stakes on the period at which a lead begins. However many there are, they never sum past 1."""
-    left = (1 - on_first) * np.log(8) / np.log(8 + np.arange(count))
-    return np.asarray(np.log(-np.diff(left, prepend=1.0)))
-
-
-def _proofs(pair: Contrast, log_threshold: float) -> list[tuple[int, int]]:
-    """Each sign that the evidence comes to prove, and when. Each proof uses only periods after the last."""
-    count = len(pair.periods)
-    proofs: list[tuple[int, int]] = []
-    first, reach = 0, 128  # Looking ahead in growing steps keeps the cost linear when leads are many.
-    while first < count:
-        stop = min(first + reach, count)
-        # A lead that is there from the outset is likely; one that reverses right after its proof is not.
-        weights = start_weights(stop - first, 0.05) if proofs else start_weights(stop)
-        crossings = []
-        for sign in (-proofs[-1][0],) if proofs else (1, -1):
-            enough = pair.log_evidence(sign, first, stop, weights) >= log_threshold
-            if enough.any():
-                crossings.append((first + int(enough.argmax()), sign))
-        if crossings:
-            proven, sign = min(crossings)
-            proofs.append((sign, proven))
-            first, reach = proven + 1, 128
-        elif stop == count:
-            break
-        else:
-            reach *= 8
-    return proofs
-
-
-def _end_of_last_lead(pair: Contrast, sign: int, start: int, log_threshold: float) -> int:
-    """Where the lead fell and was not shown again; the number of periods if it lasts."""
-    count, shown = len(pair.periods), True
-    while True:
-        evidence = pair.log_evidence(sign, start, count, start_weights(count - start))
-        if not shown and evidence.max() < log_threshold:
-            return start
-        if evidence[-1] > evidence.max() - FALL:
-            return count
-        start, shown = start + 1 + int(evidence.argmax()), False
 
 
 def _turn_fit(score: Floats, information: Floats) -> Floats:

@@ -1,14 +1,15 @@
 """Which arm is best now and when that changed, at an error rate that holds however often one looks."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from adswitch.stats.contrast import contrast
+from adswitch.stats.contrast import Contrast, noisy_contrast, randomised_contrast
 from adswitch.stats.leads import Lead, find_leads
-from adswitch.stats.noise import Floats
+from adswitch.stats.noise import Floats, Mask
 
 # Quiet periods are joined until they hold about this many trials per arm, so that the arms meet in them.
 TRIALS_PER_ARM = 10
@@ -16,6 +17,8 @@ TRIALS_PER_ARM = 10
 LATELY = 14
 # An arm with less than this part of an even share of the traffic is too thin to be judged.
 THIN = 0.002
+# In a randomised log an arm is idle once it has had no part in this share of the latest trials.
+GONE = 0.25
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,21 @@ class Verdict:
     last_best: tuple[int, int] | None = None
 
 
-def judge(trials: ArrayLike, rewards: ArrayLike, error_rate: float = 0.05) -> Verdict:
-    """Judge totals [period, arm] of consecutive, equal periods. Each trial earns a reward in [0, 1].
+def judge(
+    trials: ArrayLike,
+    rewards: ArrayLike,
+    error_rate: float = 0.05,
+    *,
+    randomised: bool = False,
+    running: ArrayLike | None = None,
+) -> Verdict:
+    """Judge the totals of consecutive periods. Each trial earns a reward in [0, 1].
+
+    Args:
+        trials, rewards: Arrays [period, arm], or [group, period, arm] to compare arms only within groups.
+        error_rate: The largest chance of ever making a false claim.
+        randomised: Whether chance alone gave each trial its arm. If not, rates are taken to be noisy.
+        running: For each arm, whether it is on offer now. By default that is read from its traffic.
 
     >>> verdict = judge([[9000, 9000]] * 20, [[270, 180]] * 12 + [[180, 270]] * 8)
     >>> verdict.best, verdict.changes
@@ -53,14 +69,19 @@ def judge(trials: ArrayLike, rewards: ArrayLike, error_rate: float = 0.05) -> Ve
     """
     trials, rewards = np.asarray(trials, dtype=float), np.asarray(rewards, dtype=float)
     _check(trials, rewards, error_rate)
-    busy = np.flatnonzero(trials.sum(axis=1))
+    if trials.ndim == 2:
+        trials, rewards = trials[None], rewards[None]
+    _, count, arms = trials.shape
+    traffic = trials.sum(axis=(0, 2))
+    busy = np.flatnonzero(traffic)
     if not len(busy):
-        return Verdict(None, idle=tuple(range(trials.shape[1])))
-    traffic = trials[busy].sum(axis=1)
-    group = (traffic.cumsum() - traffic) // (TRIALS_PER_ARM * trials.shape[1])
-    opens = np.flatnonzero(np.diff(group, prepend=-1))
+        return Verdict(None, idle=tuple(range(arms)))
+    joined = busy if randomised else (traffic.cumsum() - traffic)[busy] // (TRIALS_PER_ARM * arms)
+    opens = np.flatnonzero(np.diff(joined, prepend=-1))
     firsts, lasts = busy[opens], busy[np.append(opens[1:], len(busy)) - 1]
-    field = _Field(np.add.reduceat(trials, firsts), np.add.reduceat(rewards, firsts), error_rate)
+    trials, rewards = (np.add.reduceat(x, firsts, axis=1) for x in (trials, rewards))
+    offered = None if running is None else np.asarray(running, dtype=bool)
+    field = _Field(trials, rewards, error_rate, randomised, offered)
 
     leaders = field.leaders()
     led, changes = np.flatnonzero(leaders >= 0).tolist(), []
@@ -70,10 +91,10 @@ def judge(trials: ArrayLike, rewards: ArrayLike, error_rate: float = 0.05) -> Ve
             period = min(max(field.took_over(best, after), before + 1), after)
             earliest = lasts[before] + 1
             changes.append(Change(int(firsts[period]), int(earliest), int(lasts[after]), previous, best))
-    silence = len(trials) - 1 - busy[-1]
-    known = leaders[-1] >= 0 and silence <= max(LATELY, busy[-1] - busy[0])
+    now = leaders[-1] if offered is None else field.leader_among(offered)
+    known = now >= 0 and count - 1 - busy[-1] <= max(LATELY, busy[-1] - busy[0])
     return Verdict(
-        best=int(leaders[-1]) if known else None,
+        best=int(now) if known else None,
         changes=tuple(changes),
         idle=tuple(np.flatnonzero(field.idle[-1]).tolist()),
         thin=tuple(np.flatnonzero(field.thin[-1]).tolist()),
@@ -81,10 +102,19 @@ def judge(trials: ArrayLike, rewards: ArrayLike, error_rate: float = 0.05) -> Ve
     )
 
 
+def threshold(arms: int, error_rate: float, randomised: bool) -> float:
+    """The evidence that shows a lead.
+
+    A wrong claim needs some arm to pass a true best, which bounds the error rate with the first figure. But
+    it must pass all the others too, so two equal arms are the worst case, if no rival is ever excused.
+    """
+    return (2 if randomised else arms) / error_rate
+
+
 def _check(trials: Floats, rewards: Floats, error_rate: float) -> None:
     if not 0 < error_rate < 1:
         raise ValueError(f"the error rate must lie between 0 and 1, such as 0.05, not {error_rate}")
-    if trials.ndim != 2 or trials.shape != rewards.shape:
+    if trials.ndim not in (2, 3) or trials.shape != rewards.shape:
         raise ValueError(
             "trials and rewards must be arrays [period, arm] of one shape, "
             f"not {trials.shape} and {rewards.shape}"
@@ -96,29 +126,46 @@ def _check(trials: Floats, rewards: Floats, error_rate: float) -> None:
 class _Field:
     """All arms, with the leads between any two worked out only when they are needed."""
 
-    def __init__(self, trials: Floats, rewards: Floats, error_rate: float) -> None:
-        self.trials, self.rewards = trials, rewards
-        count, self.arms = trials.shape
-        # A wrong claim needs one of the other arms to pass a true best, or that one to pass its equal.
-        self.log_threshold = float(np.log(self.arms / error_rate))
+    def __init__(
+        self, trials: Floats, rewards: Floats, error_rate: float, randomised: bool, running: Mask | None
+    ) -> None:
+        self.grouped, self.randomised = (trials, rewards), randomised
+        self.trials, self.rewards = trials.sum(axis=0), rewards.sum(axis=0)
+        count, self.arms = self.trials.shape
+        self.threshold = threshold(self.arms, error_rate, randomised)
+        # Short periods let the evidence for a true lead dip further by chance, and so does each rival.
+        self.largest_fall = 4 + math.log(self.arms) if randomised else 3.0
         self.found: dict[tuple[int, int], list[Lead]] = {}
-        now = np.arange(1, count + 1)
-        since = np.maximum(now - np.maximum(LATELY, now // 10), 0)
-        so_far = np.vstack([np.zeros(self.arms), trials.cumsum(axis=0)])
-        lately = so_far[now] - so_far[since]
-        self.idle = lately == 0
-        self.thin = ~self.idle & (lately < THIN * lately.mean(axis=1, keepdims=True))
+        so_far = np.vstack([np.zeros(self.arms), self.trials.cumsum(axis=0)])
+        if randomised:
+            total = so_far.sum(axis=1)
+            if running is None:
+                running = so_far[-1] > so_far[np.searchsorted(total, (1 - GONE) * total[-1], "right") - 1]
+            self.idle = (so_far[1:] == 0) | (~running & (so_far[:-1] == so_far[-1]))
+            self.thin = np.zeros_like(self.idle)
+        else:
+            now = np.arange(1, count + 1)
+            lately = so_far[now] - so_far[np.maximum(now - np.maximum(LATELY, now // 10), 0)]
+            self.idle = lately == 0
+            self.thin = ~self.idle & (lately < THIN * lately.mean(axis=1, keepdims=True))
+        # Strong rivals come first, since they rule most arms out at once.
+        self.order = np.argsort(-self.rewards.sum(axis=0) / (so_far[-1] + 100)).tolist()
+
+    def leader_among(self, running: Mask) -> int:
+        """The arm that is now surely ahead of every other one that is running, or -1."""
+        arms = [arm for arm in self.order if running[arm]]
+        for arm in arms if len(arms) > 1 else ():
+            if all(self._standing(arm, rival)[0][-1] for rival in arms if rival != arm):
+                return int(arm)
+        return -1
 
     def leaders(self) -> NDArray[np.intp]:
         """For each period the arm that is surely best, or -1."""
         leaders = np.full(len(self.trials), -1)
-        # Strong rivals come first, since they rule most arms out at once.
-        rates = self.rewards.sum(axis=0) / (self.trials.sum(axis=0) + 100)
-        order = np.argsort(-rates).tolist()
-        for arm in order:
+        for arm in self.order:
             possible = ~self.idle[:, arm] & (leaders < 0)
             has_won = np.zeros_like(possible)
-            for rival in order:
+            for rival in self.order:
                 if not possible.any():
                     break
                 if rival != arm:
@@ -138,7 +185,7 @@ class _Field:
             if own and lead.sure_from <= period
         )
 
-    def _standing(self, arm: int, rival: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    def _standing(self, arm: int, rival: int) -> tuple[Mask, Mask]:
         """When `arm` is surely ahead of `rival`, and when the rival has too little traffic to matter."""
         ahead, behind = np.zeros((2, len(self.trials)), dtype=bool)
         for lead, own in self._leads(arm, rival):
@@ -155,6 +202,17 @@ class _Field:
         """The leads between two arms, each with whether it is `arm`'s."""
         key = (min(arm, rival), max(arm, rival))
         if key not in self.found:
-            pair = contrast(self.trials[:, key], self.rewards[:, key])
-            self.found[key] = find_leads(pair, self.log_threshold) if pair else []
+            pair = self._contrast(*key)
+            self.found[key] = find_leads(pair, self.threshold, self.largest_fall) if pair else []
         return [(lead, (lead.sign > 0) == (arm < rival)) for lead in self.found[key]]
+
+    def _contrast(self, arm: int, rival: int) -> Contrast | None:
+        if self.randomised:
+            return randomised_contrast(*self.grouped, arm, [rival])
+        pair = noisy_contrast(self.trials[:, [arm, rival]], self.rewards[:, [arm, rival]])
+        # A storm that makes an arm seem best puts it among the top two, so only they need the extra care.
+        return (
+            pair
+            if pair is None or {arm, rival} == set(self.order[:2])
+            else replace(pair, opening_score=pair.score)
+        )

@@ -56,7 +56,7 @@ class IdentifierState(PolicyState):
 class Identifier(Policy):
     """Play until `done`, then read `best`. Only `budget` cuts it short, never the horizon."""
 
-    deterministic = True
+    deterministic = identifies = True
     state: IdentifierState
 
     def __init__(

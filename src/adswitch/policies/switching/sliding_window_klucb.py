@@ -65,6 +65,7 @@ class SlidingWindowKLUCB(Policy):
     """
 
     name = "sliding-window-klucb"
+    keeps_history = True
 
     def __init__(
         self,

@@ -31,6 +31,8 @@ def _prospect(mean: float, variance: float, lead: float, doubt: float) -> tuple[
 
 
 class Beliefs(State):
+    unsaved = ("news", "scratch")
+
     rows: FloatTable  # each arm's hypotheses
     means: Floats
     variances: Floats
@@ -50,6 +52,7 @@ class Beliefs(State):
     def __init__(self, arms: int, restlessness: float) -> None:
         self.rows = np.zeros((arms, ROW))
         self.rows[:, WEIGHT] = 1
+        self.rows[:, MEAN : MEAN + COUNT], self.rows[:, VARIANCE : VARIANCE + COUNT] = 0.5, 1 / 12
         self.means, self.variances = np.full(arms, 0.5), np.full(arms, 1 / 12)
         self.prior_wins = self.prior_losses = 1.0
         self.top, self.restlessness = 0.5, restlessness

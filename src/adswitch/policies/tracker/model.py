@@ -22,6 +22,8 @@ def scaled(rate: float, odds_factor: float) -> float:
 
 
 class Model(State):
+    unsaved = ("fits",)
+
     own: Beliefs
     relative: Beliefs
     level: float  # the factor that turns relative odds into real ones

@@ -5,16 +5,17 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adswitch import checks
 from adswitch.arms import Arm, Arms, arm_name, arm_names
 from adswitch.compiled import bind
-from adswitch.policies.policy import Policy
+from adswitch.policies.live import LivePolicy
 from adswitch.policies.state import NO_ARM
 from adswitch.policies.tracker.state import TrackerState
 
 
-class Tracker(Policy):
+class Tracker(LivePolicy):
     """Follows the best arm as it changes, with no horizon and nothing to tune.
 
     >>> policy = Tracker(["red", "blue"], seed=1)
@@ -28,6 +29,7 @@ class Tracker(Policy):
     """
 
     name = "tracker"
+    saved_version = 2  # Version 1 also holds working memory, which is passed over.
     state: TrackerState
 
     def __init__(self, arms: Arms, *, horizon: int | None = None, seed: int | None = None) -> None:
@@ -76,6 +78,14 @@ class Tracker(Policy):
     def _review(self) -> Callable[[], None]:
         return bind(TrackerState.review, self.state)
 
+    @cached_property
+    def _observe(self) -> Callable[[float], None]:
+        return bind(TrackerState.observe, self.state)
+
+    def observe(self, periods: NDArray[np.float64], lag: float) -> None:
+        self.state.periods = periods
+        self._observe(lag)
+
     def update_period(self, counts: Mapping[Any, tuple[float, float]]) -> None:
         """Learn from `{arm: (trials, total reward)}`, all gathered in the same stretch of time."""
         if not isinstance(counts, Mapping):
@@ -117,7 +127,15 @@ class Tracker(Policy):
 
     def _rearrange(self, arms: tuple[Arm, ...], origins: list[int]) -> None:
         state = self.state.rearranged(np.array(origins))
-        for bound in ("_next_arm", "_offer", "_choose_among", "_divide_among", "_review"):
+        for bound in (
+            "_next_arm",
+            "_offer",
+            "_choose_among",
+            "_divide_among",
+            "_review",
+            "_observe",
+            "_leaves",
+        ):
             vars(self).pop(bound, None)
         self.state = state
         self._name_arms(arms)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from adswitch.compiled import Floats, Ints, bind, outlined
+from adswitch.compiled import FloatCube, Floats, Ints, bind, outlined
 from adswitch.policies.state import NO_ARM, PolicyState
 from adswitch.policies.tracker import constants
 from adswitch.policies.tracker.champion import Champion
@@ -14,11 +14,14 @@ from adswitch.policies.tracker.steadiness import Steadiness
 
 
 class TrackerState(PolicyState):
+    unsaved = ("partial_split", "periods")
+
     model: Model
     steadiness: Steadiness
     champion: Champion
     split: Split
     partial_split: Split  # for a choice among some of the arms
+    periods: FloatCube  # what `observe` is to take in
     # Since the last review:
     trials: Floats
     wins: Floats
@@ -34,7 +37,7 @@ class TrackerState(PolicyState):
         self.model, self.steadiness, self.champion = Model(arms), Steadiness(arms), Champion(arms)
         self.split, self.partial_split = Split(arms), Split(arms)
         self.trials, self.wins = np.zeros((2, arms))
-        self.pending = np.zeros(arms, np.int64)
+        self.pending, self.periods = np.zeros(arms, np.int64), np.zeros((3, 0, arms))
 
     def choose(self) -> int:
         return self._draw(self.split)
@@ -74,7 +77,7 @@ class TrackerState(PolicyState):
             self.review()
 
     def gather_period(self, trials: Floats, wins: Floats) -> None:
-        self.trials, self.wins = trials, wins
+        self.trials[:], self.wins[:] = trials, wins
         self.gathered = self.backlog = trials.sum()
         self.updates += int(self.gathered)
         self.pending = np.maximum(self.pending - trials.astype(np.int64), 0)
@@ -102,6 +105,17 @@ class TrackerState(PolicyState):
             self.report_change(overthrown, leader)
         for arm in range(self.arms):
             self.trials[arm] = self.wins[arm] = 0.0
+
+    def observe(self, lag: float) -> None:
+        trials, wins, squares = self.periods[0], self.periods[1], self.periods[2]
+        for period in range(len(trials)):
+            if trials[period].sum() > 0:
+                for arm in range(self.arms):
+                    self.steadiness.softness[arm] += wins[period, arm] - squares[period, arm]
+                self.steadiness.review(trials[period], wins[period])
+                self.model.observe(trials[period], wins[period], self.steadiness.worth)
+        self.lag = lag
+        self.split.divide(self.model, self.steadiness.worth, self.arms, lag)
 
     def divide_among(self, size: int) -> None:
         self.partial_split.divide(self.model, self.steadiness.worth, size, self.lag)

@@ -40,6 +40,7 @@ POSTGRES_SESSION = (
 POSTGRES_TIMEOUTS = {"connect_timeout": "3", "tcp_user_timeout": "10000", "keepalives_idle": "10"}
 ADMINISTRATION_LOCK = 0x6164737769746368  # "adswitch"
 Row = tuple[Any, ...]
+Names = tuple[str, ...]
 
 
 class Transaction:
@@ -69,13 +70,16 @@ class Transaction:
         """The value for the `?` in IN_LIST."""
         return json.dumps(list(values))
 
-    def insert(self, table: str, rows: Sequence[Row], on_conflict: str = "") -> None:
+    def insert(self, table: str, rows: Sequence[Row], on_conflict: str = "", columns: Names = ()) -> None:
+        """The rows hold the named `columns`, or else all."""
         # Many rows a statement, since each statement gives up the interpreter and must wait to get it back.
         # Only a few lengths occur, so their prepared forms stay cached.
         done = 0
         while done < len(rows):
             count = min(256, 1 << (len(rows) - done).bit_length() - 1)
-            sql = _insert_values(table, len(rows[0]), count, on_conflict)
+            sql = _insert_values(
+                table, columns or tuple(self.tables[table].columns.keys()), count, on_conflict
+            )
             self._cursor.execute(sql, list(chain.from_iterable(rows[done : done + count])))
             done += count
 
@@ -84,9 +88,9 @@ class Transaction:
 
 
 @lru_cache(maxsize=256)
-def _insert_values(table: str, width: int, count: int, on_conflict: str) -> str:
-    row = f"({','.join('?' * width)})"
-    return f"INSERT INTO {table} VALUES {','.join([row] * count)} {on_conflict}"
+def _insert_values(table: str, columns: Names, count: int, on_conflict: str) -> str:
+    row = f"({','.join('?' * len(columns))})"
+    return f"INSERT INTO {table} ({','.join(columns)}) VALUES {','.join([row] * count)} {on_conflict}"
 
 
 class PostgresTransaction(Transaction):
@@ -101,16 +105,19 @@ class PostgresTransaction(Transaction):
     def listed(self, values: Collection[int] | Collection[str]) -> str:
         return "{" + json.dumps(list(values))[1:-1] + "}"
 
-    def insert(self, table: str, rows: Sequence[Row], on_conflict: str = "") -> None:
+    def insert(self, table: str, rows: Sequence[Row], on_conflict: str = "", columns: Names = ()) -> None:
         if not rows:
             return
-        dialect = self.connection.dialect
-        arrays = ", ".join(f"?::{column.type.compile(dialect)}[]" for column in self.tables[table].columns)
-        columns = [
+        dialect, known = self.connection.dialect, self.tables[table].columns
+        columns = columns or tuple(known.keys())
+        arrays = ", ".join(f"?::{known[name].type.compile(dialect)}[]" for name in columns)
+        values = [
             list(column) if isinstance(column[0], str | bytes) else self.listed(column)
             for column in zip(*rows, strict=True)
         ]
-        self.run(f"INSERT INTO {table} SELECT * FROM unnest({arrays}) {on_conflict}", *columns)
+        self.run(
+            f"INSERT INTO {table} ({','.join(columns)}) SELECT * FROM unnest({arrays}) {on_conflict}", *values
+        )
 
     def lock_administration(self) -> None:
         self.run("SET LOCAL lock_timeout = '60s'")

@@ -4,7 +4,6 @@ import hmac
 import re
 import secrets
 import struct
-from collections.abc import Iterator
 from hashlib import blake2b
 from typing import Literal
 
@@ -13,11 +12,6 @@ from adswitch.service.ledger.database import Database
 Role = Literal["admin", "client"]
 DECISION_ID = re.compile(r"[0-9a-f]{32}")
 _SIGNED = struct.Struct(">q")
-
-
-def _tokens() -> Iterator[int]:
-    while True:
-        yield from struct.unpack("1024q", secrets.token_bytes(8 * 1024))
 
 
 class Keys:
@@ -30,7 +24,6 @@ class Keys:
         self._key_hasher = blake2b(key=self._secret, person=b"key", digest_size=32)
         self._claim_hasher = blake2b(key=self._secret, person=b"claim", digest_size=8)
         self._id_hasher = blake2b(key=self._secret, person=b"id", digest_size=8)
-        self._tokens = _tokens()
         self._admin_hash = self._client_hash = ""
         self._given_client_key: str | None = None
 
@@ -82,13 +75,10 @@ class Keys:
         return hasher.hexdigest()
 
     def claim(self, experiment: int, kind: str, caller_id: str | int) -> int:
-        """The number under which a visitor or request id is stored."""
+        """The number under which the id of a visitor, a request or an event is stored."""
         hasher = self._claim_hasher.copy()
         hasher.update(f"{experiment} {kind} {caller_id}".encode())
         return int.from_bytes(hasher.digest(), signed=True)
-
-    def new_token(self) -> int:
-        return next(self._tokens)
 
     def decision_id(self, serial: int, token: int) -> str:
         """A random token, which a reward must match, and the row's serial, masked to hide the traffic."""

@@ -1,43 +1,78 @@
 """Lock, load and save experiments.
 
-A policy's state is large beside a few decisions, so it is stored only now and then. Each commit notes how far
-the policy has got, and a server that is behind, or new, replays the commits that it lacks from the ledger.
+What an experiment has learned is large beside a few decisions, so it is stored only now and then. Each commit
+notes how far the policy has got, and a server that is behind, or new, replays the commits that it lacks.
 """
 
 import json
 import secrets
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import pairwise
+from random import Random
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-import adswitch
+from adswitch.experiment.core import Core
+from adswitch.experiment.knowledge import Knowledge
+from adswitch.experiment.learners import learner_for
+from adswitch.experiment.progress import Progress
+from adswitch.experiment.settings import Settings
+from adswitch.policies import registry
 from adswitch.service.ledger.database import Database, Transaction
-from adswitch.service.ledger.experiment import Experiment, Progress
-from adswitch.service.ledger.settings import Settings
-from adswitch.service.ledger.settling import outcomes, teach
-from adswitch.service.refusal import no_such_experiment
+from adswitch.service.ledger.journal import Journal, StoredRecords
+from adswitch.service.ledger.totals import Extent
+from adswitch.service.refusal import no_such_experiment, refusing
 
-SETTINGS, PROGRESS = TypeAdapter(Settings), TypeAdapter(Progress)
 MOST_COMMITS_TO_REPLAY = 32
+
+
+class Commit(NamedTuple):
+    stamp: int
+    settled: int
+    chosen: int
+
+
+@dataclass(slots=True)
+class StoredProgress(Progress):
+    totals: Extent = field(default_factory=Extent)
+
+
+SETTINGS, PROGRESS, COMMITS = TypeAdapter(Settings), TypeAdapter(StoredProgress), TypeAdapter(list[Commit])
+
+
+@dataclass(eq=False)
+class Served:
+    """An experiment in this server's memory."""
+
+    id: int
+    name: str
+    core: Core
+    records: StoredRecords
+    progress: StoredProgress
+    commits: list[Commit]  # since the policy was stored, that one included
+    revision: int = 0  # of the settings
+    stored_progress: str = ""
 
 
 class Store:
     """For one thread."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._known: dict[int, Experiment] = {}
-        self._locked: list[Experiment] = []
+    def __init__(self, database: Database, dice: Random) -> None:
+        self._database, self._dice = database, dice
+        self._known: dict[int, Served] = {}
+        self._locked: list[Served] = []
 
     @contextmanager
-    def write(self) -> Iterator[Transaction]:
+    def write(self) -> Iterator[Journal]:
         """A transaction that ends by saving the experiments that it locked."""
         self._locked = []
         try:
             with self._database.write() as transaction:
-                yield transaction
+                yield (journal := Journal(transaction))
+                journal.flush()
                 for experiment in self._locked:
                     _save(transaction, experiment)
         except BaseException:
@@ -46,13 +81,12 @@ class Store:
                 self.forget(experiment)
             raise
 
-    def forget(self, experiment: Experiment) -> None:
+    def forget(self, experiment: Served) -> None:
         self._known.pop(experiment.id, None)
 
-    def lock(
-        self, transaction: Transaction, names: Iterable[str], ids: Collection[int] = ()
-    ) -> list[Experiment]:
+    def lock(self, journal: Journal, names: Iterable[str], ids: Collection[int] = ()) -> list[Served]:
         """Those of the experiments that exist. Locking in order of id rules out deadlock."""
+        transaction = journal.transaction
         rows = transaction.run(
             f"SELECT id, stamp, revision FROM adswitch_experiments WHERE name {transaction.IN_LIST}"
             f" OR id {transaction.IN_LIST} ORDER BY id {transaction.FOR_UPDATE}",
@@ -61,26 +95,55 @@ class Store:
         )
         for number, stamp, revision in rows:
             known = self._known.get(number)
-            if not known or known.stamp != stamp:
+            if not known or known.commits[-1].stamp != stamp:
                 self._known.pop(number, None)  # A replay that fails leaves it half done.
-                known = self._known[number] = _load(transaction, number, revision, known)
+                known = self._known[number] = self._load(journal, number, revision, known)
+            known.records.journal = journal
             self._locked.append(known)
         return self._locked
 
-    def lock_one(self, transaction: Transaction, name: str) -> Experiment:
-        for experiment in self.lock(transaction, [name]):
+    def lock_one(self, journal: Journal, name: str) -> Served:
+        for experiment in self.lock(journal, [name]):
             return experiment
         raise no_such_experiment(name)
 
-    def add(self, transaction: Transaction, name: str, settings: Settings) -> Experiment:
+    def add(self, journal: Journal, name: str, settings: Settings) -> Served:
         """The caller holds the administration lock."""
+        transaction, progress = journal.transaction, StoredProgress()
         [(number,)] = transaction.run("SELECT coalesce(max(id), 0) + 1 FROM adswitch_experiments")
-        experiment = self._known[number] = Experiment.start(number, name, settings)
+        records = StoredRecords(number, journal, progress.totals)
+        with refusing():
+            core = Core(settings, progress, Core.new_learner(settings, self._dice), records, self._dice)
+        core.learned = True
+        experiment = self._known[number] = Served(number, name, core, records, progress, [])
         self._locked.append(experiment)
-        transaction.insert("adswitch_experiments", [(number, name, 0, 0, 0.0, "")])
-        transaction.insert("adswitch_policies", [(number, b"")])
+        transaction.insert("adswitch_experiments", [(number, name, 0, 0, 0.0, "", "")])
+        transaction.insert("adswitch_policies", [(number, b"", b"")])
         transaction.insert("adswitch_settings", [(number, "", "")])
         return experiment
+
+    def _load(self, journal: Journal, number: int, revision: int, known: Served | None) -> Served:
+        transaction = journal.transaction
+        sql = "SELECT name, progress, commits FROM adswitch_experiments WHERE id = ?"
+        [(name, text, listed)] = transaction.run(sql, number)
+        progress, commits = PROGRESS.validate_json(text), COMMITS.validate_json(listed)
+        records = StoredRecords(number, journal, progress.totals)
+        if known and known.commits[-1] in commits:
+            core, lacking = known.core, commits[commits.index(known.commits[-1]) :]
+            core.resume(progress, records)
+        else:
+            sql = "SELECT policy, knowledge FROM adswitch_policies WHERE experiment = ?"
+            [(policy, knowledge)] = transaction.run(sql, number)
+            learner = learner_for(registry.from_bytes(policy), Knowledge.from_bytes(knowledge))
+            unchanged = known and known.revision == revision and known.core.settings
+            settings = unchanged or stored_settings(transaction, number)
+            core, lacking = Core(settings, progress, learner, records, self._dice), commits
+        # A transaction settles first and chooses second.
+        for before, after in pairwise(() if core.live else lacking):
+            core.learner.teach(records.columns(before.settled, after.settled))
+            for _ in range(after.chosen - before.chosen):
+                core.learner.policy.choose()
+        return Served(number, name, core, records, progress, commits, revision, text)
 
 
 def stored_settings(transaction: Transaction, number: int) -> Settings:
@@ -88,64 +151,43 @@ def stored_settings(transaction: Transaction, number: int) -> Settings:
     return SETTINGS.validate_json(text)
 
 
-def _load(transaction: Transaction, number: int, revision: int, known: Experiment | None) -> Experiment:
-    [(name, text)] = transaction.run("SELECT name, progress FROM adswitch_experiments WHERE id = ?", number)
-    progress = PROGRESS.validate_json(text)
-    stamps = [commit[0] for commit in progress.commits]
-    if known and known.stamp in stamps:
-        policy, start = known.policy, stamps.index(known.stamp)
-    else:
-        [(saved,)] = transaction.run("SELECT policy FROM adswitch_policies WHERE experiment = ?", number)
-        policy, start = adswitch.from_bytes(saved), 0
-    settings = (
-        known.settings if known and known.revision == revision else stored_settings(transaction, number)
-    )
-    experiment = Experiment(number, name, settings, progress, policy)
-    experiment.stamp, experiment.revision = stamps[-1], revision
-    # A transaction settles first and chooses second. A choice is replayed without its `among`, which
-    # draws the same random number and bears on nothing that is learned.
-    for (_, settled, chosen), (_, then_settled, then_chosen) in pairwise(progress.commits[start:]):
-        if then_settled > settled:
-            teach(experiment, outcomes(transaction, settled, then_settled))
-        for _ in range(then_chosen - chosen):
-            policy.choose()
-    return experiment
-
-
 def _new_stamp() -> int:
     # Random, as a count would repeat after a restore and pass off other contents as the known ones.
     return secrets.randbits(63)
 
 
-def save_settings(transaction: Transaction, experiment: Experiment) -> None:
-    experiment.revision = _new_stamp()
+def save_settings(transaction: Transaction, experiment: Served) -> None:
+    experiment.revision, settings = _new_stamp(), experiment.core.settings
     transaction.run(
         "UPDATE adswitch_settings SET origins = ?, settings = ? WHERE experiment = ?",
-        json.dumps(experiment.settings.origins),
-        SETTINGS.dump_json(experiment.settings).decode(),
+        json.dumps(settings.origins),
+        SETTINGS.dump_json(settings).decode(),
         experiment.id,
     )
 
 
-def _save(transaction: Transaction, experiment: Experiment) -> None:
-    if not experiment.changed:
+def _save(transaction: Transaction, experiment: Served) -> None:
+    core, progress, commits = experiment.core, experiment.progress, experiment.commits
+    text = PROGRESS.dump_json(progress).decode()
+    if text == experiment.stored_progress and not core.learned:
         return
-    progress, commits = experiment.progress, experiment.progress.commits
-    experiment.stamp = _new_stamp()
-    commits.append((experiment.stamp, progress.settled, progress.chosen))
-    steps = progress.settled + progress.chosen - sum(commits[0][1:])
+    commits.append(Commit(_new_stamp(), progress.settled, progress.chosen))
+    steps = 0 if core.live else progress.settled - commits[0].settled + progress.chosen - commits[0].chosen
     # Beyond this many steps, a replay costs more than loading the state.
     worthwhile = steps > 500 + 10 * len(progress.decisions)
-    if experiment.must_store_policy or worthwhile or len(commits) > MOST_COMMITS_TO_REPLAY:
+    if core.learned or worthwhile or (len(commits) > MOST_COMMITS_TO_REPLAY and not core.live):
         del commits[:-1]
-        sql = "UPDATE adswitch_policies SET policy = ? WHERE experiment = ?"
-        transaction.run(sql, experiment.policy.to_bytes(), experiment.id)
+        sql = "UPDATE adswitch_policies SET policy = ?, knowledge = ? WHERE experiment = ?"
+        transaction.run(sql, core.learner.policy.to_bytes(), core.learner.knowledge.to_bytes(), experiment.id)
+    del commits[:-MOST_COMMITS_TO_REPLAY]  # A live policy has nothing to replay.
     transaction.run(
-        "UPDATE adswitch_experiments SET stamp = ?, revision = ?, due = ?, progress = ? WHERE id = ?",
-        experiment.stamp,
+        "UPDATE adswitch_experiments SET stamp = ?, revision = ?, due = ?, progress = ?, commits = ?"
+        " WHERE id = ?",
+        commits[-1].stamp,
         experiment.revision,
         min(progress.settle_at, progress.prune_at),
-        PROGRESS.dump_json(progress).decode(),
+        text,
+        COMMITS.dump_json(commits).decode(),
         experiment.id,
     )
-    experiment.changed = experiment.must_store_policy = False
+    experiment.stored_progress, core.learned = text, False

@@ -15,10 +15,9 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from adswitch.service.bodies import EXPERIMENT_NAME, MAX_BODY_BYTES
+from adswitch.service.bodies import EXPERIMENT_NAME, MAX_BODY_BYTES, allows
 from adswitch.service.ledger.database import Unavailable
 from adswitch.service.ledger.keys import Role
-from adswitch.service.ledger.settings import allows
 from adswitch.service.refusal import Refusal
 from adswitch.service.web import ofrep, routes
 from adswitch.service.web.service import Caller, Service

@@ -9,7 +9,6 @@ from typing_extensions import TypedDict
 
 from adswitch.service import bodies, replies
 from adswitch.service.ledger.deciding import Decide
-from adswitch.service.ledger.settings import allows
 from adswitch.service.web.routes import CLIENT_KEY, Name, decide
 from adswitch.service.web.service import Call
 
@@ -86,7 +85,7 @@ async def evaluate_flags(call: Call, body: EvaluationRequest) -> Evaluations:
         "visitor": _request(body).get("visitor"),
         "preview": True,
     }
-    names = [name for name, origins in call.service.origins.items() if allows(origins, call.origin)]
+    names = [name for name, origins in call.service.origins.items() if bodies.allows(origins, call.origin)]
     found = await asyncio.gather(
         *(call.service.decide_unless_deleted(Decide(name, (preview,))) for name in names)
     )

@@ -2,19 +2,19 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Path, Response, Security
 from fastapi.responses import StreamingResponse
 from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from adswitch.experiment.experiment import warm_up
+from adswitch.experiment.settings import Settings
 from adswitch.service import bodies, replies
-from adswitch.service.ledger import export, summary
+from adswitch.service.ledger import export, totals
 from adswitch.service.ledger.deciding import Decide
-from adswitch.service.ledger.experiment import warm_up
 from adswitch.service.ledger.rewarding import Credit
-from adswitch.service.ledger.settings import Settings
 from adswitch.service.refusal import Refusal
 from adswitch.service.web.batcher import PATIENCE_SECONDS
 from adswitch.service.web.service import Call
@@ -43,9 +43,21 @@ async def decide(call: Call, name: Name, body: bodies.DecisionRequest) -> replie
 @client.post("/v1/decisions/{id}/reward")
 async def reward(call: Call, id: str, body: bodies.RewardValue) -> replies.RewardReply:
     """Report what a decision earned."""
-    [status] = await call.service.batcher.submit(Credit([{"id": id, "value": body["value"]}], call.origin))
+    unknown = "no decision has this id: it was never issued, or is past the retention"
+    return await _reward_one(call, cast(bodies.Reward, {**body, "id": id}), unknown)
+
+
+@client.post(EXPERIMENT + "/rewards")
+async def reward_visitor(call: Call, name: Name, body: bodies.VisitorReward) -> replies.RewardReply:
+    """Report what a visitor's latest decision earned."""
+    unknown = f"no experiment named {name!r} has a decision for this visitor"
+    return await _reward_one(call, cast(bodies.Reward, {**body, "experiment": name}), unknown)
+
+
+async def _reward_one(call: Call, reward: bodies.Reward, unknown: str) -> replies.RewardReply:
+    [status] = await call.service.batcher.submit(Credit([reward], call.origin))
     if status == "unknown":
-        raise Refusal(404, "no decision has this id: it was never issued, or is past the retention")
+        raise Refusal(404, unknown)
     if status == "forbidden":
         raise Refusal(403, f"{call.origin} is not among the origins of this decision's experiment")
     return {"status": status}
@@ -72,7 +84,7 @@ async def list_experiments(call: Call) -> replies.Experiments:
 @admin.put(EXPERIMENT)
 async def put_experiment(call: Call, name: Name, body: bodies.ExperimentEdit) -> replies.Summary:
     """Create an experiment, or edit it and keep its evidence."""
-    with suppress(Refusal):  # The ledger has the last word, with the stored settings in hand.
+    with suppress(ValueError):  # The ledger has the last word, with the stored settings in hand.
         await asyncio.to_thread(warm_up, Settings().edited(body))
     await call.service.batcher.alone(call.service.ledger.put, name, body)
     await call.service.refresh()
@@ -81,8 +93,8 @@ async def put_experiment(call: Call, name: Name, body: bodies.ExperimentEdit) ->
 
 @admin.get(EXPERIMENT)
 async def get_experiment(call: Call, name: Name) -> replies.Summary:
-    snapshot = await call.service.snapshot(name)
-    return await asyncio.to_thread(summary.summarize, call.service.ledger.database, snapshot)
+    summary: replies.Summary = await asyncio.to_thread((await call.service.read(name)).results)
+    return summary
 
 
 @admin.delete(EXPERIMENT)
@@ -97,25 +109,26 @@ async def delete_experiment(call: Call, name: Name) -> replies.Done:
 @admin.patch(EXPERIMENT + "/arms")
 async def edit_arm(call: Call, name: Name, body: bodies.NamedArmEdit) -> replies.Summary:
     """Pause or resume one arm, or change its payload."""
-    await call.service.batcher.alone(call.service.ledger.edit_arm, name, body["name"], body)
+    await call.service.batcher.alone(call.service.ledger.edit_arm, name, body)
     return await get_experiment(call, name)
 
 
 @admin.get(EXPERIMENT + "/history")
 async def get_history(call: Call, name: Name) -> replies.History:
-    snapshot = await call.service.snapshot(name)
-    return await asyncio.to_thread(summary.history, call.service.ledger.database, snapshot)
+    reading = await call.service.read(name)
+    names = [arm.name for arm in reading.snapshot.settings.arms]
+    return await asyncio.to_thread(totals.history, call.service.ledger.database, reading.id, names)
 
 
 @admin.get(EXPERIMENT + "/decisions.csv", **_returns("text/csv"))
 async def export_decisions(call: Call, name: Name) -> Response:
-    text = export.decisions_csv(call.service.ledger.database, await call.service.snapshot(name))
+    text = export.decisions_csv(call.service.ledger.database, await call.service.read(name))
     return StreamingResponse(text, media_type="text/csv")
 
 
 @admin.get(EXPERIMENT + "/totals.csv", **_returns("text/csv"))
 async def export_totals(call: Call, name: Name) -> Response:
-    text = export.totals_csv(call.service.ledger.database, await call.service.snapshot(name))
+    text = export.totals_csv(call.service.ledger.database, await call.service.read(name))
     return StreamingResponse(text, media_type="text/csv")
 
 

@@ -8,11 +8,11 @@ from contextlib import closing
 
 import uvicorn
 
+from adswitch.experiment.experiment import warm_up
+from adswitch.experiment.settings import Arm, Settings
 from adswitch.service.ledger.database import Database
-from adswitch.service.ledger.experiment import warm_up
 from adswitch.service.ledger.keys import Role
 from adswitch.service.ledger.ledger import Ledger
-from adswitch.service.ledger.settings import Arm, Settings
 from adswitch.service.ledger.store import SETTINGS
 from adswitch.service.web.app import create_app
 from adswitch.service.web.service import Service

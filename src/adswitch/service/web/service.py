@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from fastapi import Depends
 
 from adswitch.service.ledger.deciding import Decide
-from adswitch.service.ledger.ledger import Ledger, Snapshot
+from adswitch.service.ledger.ledger import Ledger, Reading
 from adswitch.service.refusal import Refusal
 from adswitch.service.replies import Decision
 from adswitch.service.web.batcher import Batcher
@@ -26,10 +26,10 @@ class Service:
         self.origins: dict[str, list[str]] = {}
         self.all_origins: list[str] = []
 
-    async def snapshot(self, name: str) -> Snapshot:
-        while (snapshot := await self.batcher.alone(self.ledger.snapshot, name)).behind:
+    async def read(self, name: str) -> Reading:
+        while not (reading := await self.batcher.alone(self.ledger.read, name)):
             pass
-        return snapshot
+        return reading
 
     async def decide_unless_deleted(self, job: Decide) -> list[Decision]:
         """For a name from the last refresh."""

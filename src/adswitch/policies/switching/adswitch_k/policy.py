@@ -176,6 +176,7 @@ class AdSwitchK(Policy):
     """
 
     name = "adswitch-k"
+    keeps_history = True
 
     def __init__(
         self, arms: Arms, *, horizon: int | None = None, seed: int | None = None, c1: float = DEFAULT_C1

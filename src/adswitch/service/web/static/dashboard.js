@@ -76,14 +76,18 @@ function draw(summary, history, { key }) {
   $("settings").textContent =
     `Policy: ${summary.policy}. Rewards count for ${duration(summary.reward_window_seconds)}. ` +
     (summary.sticky_seconds ? `A visitor keeps their arm for ${duration(summary.sticky_seconds)}.` : "");
-  const verb = changes.at(-1)?.confirmed === false ? "seems to be" : "is";
-  $("best").textContent = summary.best === null ? "No arm is clearly best just now." : `“${summary.best}” ${verb} the best arm now.`;
+  const { best, leader, arms } = summary;
+  const late = Object.entries(arms).filter(([, arm]) => arm.late_rewards).map(([name, arm]) => `${number(arm.late_rewards)} for “${name}”`);
+  $("best").textContent =
+    (best !== null ? `“${best}” is the best arm now.`
+      : leader === null ? "No arm leads yet."
+      : `“${leader}” leads, with a chance of ${percent(arms[leader].chance_best)} of being best. That is not confirmed yet.`) +
+    (late.length ? ` Rewards that came after the window and do not count: ${late.join(", ")}.` : "");
   whenChanged("changes", changes, () =>
     $("changes").replaceChildren(
       ...changes.slice(-MOST_CHANGES).reverse().map((change) =>
         element("p", { title: `Between ${when(change.earliest)} and ${when(change.latest)}` },
-          `The best arm changed at ${when(change.time)}, from “${change.previous}” to “${change.best}”.`,
-          change.confirmed ? "" : " The policy reports this; the two have not yet shared enough traffic to confirm it."),
+          `The best arm changed at ${when(change.time)}, from “${change.previous}” to “${change.best}”.`),
       ),
       changes.length > MOST_CHANGES ? `Earlier changes: ${changes.length - MOST_CHANGES}.` : "",
     ),
@@ -94,7 +98,7 @@ function draw(summary, history, { key }) {
     : summary.holdout ? `The holdout of ${percent(summary.holdout)} has too few rewards yet to show a lift.` : "";
   drawArms(summary);
   $("open").textContent = summary.open_decisions
-    ? `Decisions awaiting their reward window: ${number(summary.open_decisions)}. They join the rates and charts when it closes.`
+    ? `Decisions awaiting their reward window: ${number(summary.open_decisions)}. They join the charts when it closes.`
     : "";
   drawShares($("share"), history, changes);
   drawRates($("rates"), history, changes);
@@ -125,7 +129,7 @@ function drawArms({ name, arms, best, adjustable }) {
       }),
     ),
   );
-  entries.forEach(([arm, { status, decisions, reward, rate, weight }], place) => {
+  entries.forEach(([arm, { status, decisions, reward, estimate: { rate }, weight }], place) => {
     const row = $("arms").rows[place];
     row.className = arm === best ? `best ${status}` : status;
     [number(decisions), number(reward), rate === null ? "–" : percent(rate), status === "active" ? `${(100 * weight).toFixed(1)}%` : status]

@@ -1,37 +1,40 @@
 """What is best now, when that changed, and how to split the next period's traffic."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from adswitch import checks
+from adswitch.analysis.evidence import evidence
+from adswitch.analysis.split import next_split
+from adswitch.assessment.assess import assess
 from adswitch.logs.engine import Progress
 from adswitch.logs.log import Log, whole
 from adswitch.logs.options import LogOptions
 from adswitch.logs.reader import read_log
 from adswitch.logs.sources import Sources
-from adswitch.logs.split import next_split
 from adswitch.stats.rates import Rate, pooled_rate, wilson
-from adswitch.stats.verdict import Verdict, judge
+from adswitch.stats.verdict import Verdict
 
 # The recent rate covers a week of days, or a twentieth of a longer log, but nothing before the last change.
 RECENT_PERIODS = 7
-# An arm is not called best while one that has just beaten it gets this many times its traffic.
-DESERTED = 10
 
 
 @dataclass(frozen=True)
 class ArmSummary:
     """Totals over the whole log, the rate of late, and the share of the next period's traffic.
 
-    `status` is "running", "thin" (next to no traffic lately) or "idle" (none).
+    `estimate` is what the arm would earn now from the same visitors as the others. `status` is "running",
+    "thin" (next to no traffic lately) or "idle" (none).
     """
 
     trials: int
     reward: float
     recent: Rate
+    estimate: Rate
+    chance_best: float
     weight: float
     status: str
     last_seen: str | None
@@ -50,11 +53,15 @@ class BestChange:
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """`best` is None when the log cannot tell yet. The arms' recent rates begin in period `recent_from`."""
+    """`leader` looks best now. `best` is confirmed, or None when the log cannot tell yet.
+
+    The arms' recent rates begin in period `recent_from`.
+    """
 
     log: Log
     error_rate: float
     verdict: Verdict
+    leader: str | None
     arms: dict[str, ArmSummary]
     recent_from: int
 
@@ -91,10 +98,16 @@ class Analysis:
 
     def as_json(self) -> dict[str, Any]:
         return {
+            "leader": self.leader,
             "best": self.best,
             "changes": [asdict(change) for change in self.changes],
             "arms": {
-                name: vars(arm) | {"reward": whole(arm.reward), "recent": arm.recent._asdict()}
+                name: vars(arm)
+                | {
+                    "reward": whole(arm.reward),
+                    "recent": arm.recent._asdict(),
+                    "estimate": arm.estimate._asdict(),
+                }
                 for name, arm in self.arms.items()
             },
             "error_rate": self.error_rate,
@@ -127,10 +140,11 @@ def analyze(
     if isinstance(sources, Log) and options:
         raise ValueError(f"this log has been read already: give {', '.join(options)} to read_log")
     log = sources if isinstance(sources, Log) else read_log(sources, progress=progress, **options)
-    verdict = judge(log.trials, log.rewards, error_rate)
-    weights = next_split(log.trials, log.rewards, verdict)
-    if _deserted(verdict.best, weights, log):
-        verdict = replace(verdict, best=None, last_best=None)
+    found = evidence(log)
+    assessment = assess(found.counts, error_rate)
+    verdict, traffic = found.in_log_periods(assessment.verdict), log.trials.sum(axis=1)
+    # The last period may have just begun.
+    weights = next_split(found, [*verdict.idle, *verdict.thin], traffic[traffic > 0][-2:].max(), error_rate)
     count = len(log.labels)
     recent_from = max(0, count - max(RECENT_PERIODS, count // 20), *(c.period for c in verdict.changes))
     status = dict.fromkeys(verdict.thin, "thin") | dict.fromkeys(verdict.idle, "idle")
@@ -141,17 +155,11 @@ def analyze(
             trials=int(trials.sum()),
             reward=float(rewards.sum()),
             recent=pooled_rate(trials[recent_from:].astype(float), rewards[recent_from:]),
+            estimate=assessment.estimates[arm],
+            chance_best=assessment.chances[arm],
             weight=weight,
             status=status.get(arm, "running"),
             last_seen=log.labels[np.flatnonzero(trials)[-1]] if trials.any() else None,
         )
-    return Analysis(log, error_rate, verdict, arms, recent_from)
-
-
-def _deserted(best: int | None, weights: list[float], log: Log) -> bool:
-    """Traffic moves before a change is proven. Taking a claim back meanwhile cannot raise the error rate."""
-    favourite = int(np.argmax(weights))
-    if best is None or weights[favourite] < DESERTED * weights[best]:
-        return False
-    trials, rewards = log.trials[-1], log.rewards[-1]
-    return bool(rewards[favourite] * trials[best] > rewards[best] * trials[favourite])
+    leader = None if assessment.leader is None else log.arms[assessment.leader]
+    return Analysis(log, error_rate, verdict, leader, arms, recent_from)

@@ -8,9 +8,9 @@ import numpy as np
 
 from adswitch import checks
 from adswitch.logs.engine import Progress
-from adswitch.logs.log import Provenance
+from adswitch.logs.log import Decisions, Provenance
 from adswitch.logs.options import LogOptions
-from adswitch.logs.reader import Decisions, read_decisions
+from adswitch.logs.reader import read_decisions
 from adswitch.logs.sources import Sources
 from adswitch.stats.noise import Floats
 from adswitch.stats.rates import Rate, rate_with
@@ -90,7 +90,7 @@ def replay(
 
     Raises ValueError where the log cannot support an estimate. docs/statistics.md has the estimators.
     """
-    from adswitch.logs.tape import Tape, play
+    from adswitch.analysis.tape import Tape, play
     from adswitch.policies.registry import builder, make
 
     specs = [policies] if isinstance(policies, str) else list(dict.fromkeys(policies))

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adswitch.logs import analyze, read_log, scenario_from_log
+from adswitch import analyze, read_log, scenario_from_log
 from benchmarks.verdict import draw, swap
 
 

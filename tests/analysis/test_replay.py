@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import adswitch
-from adswitch.logs import replay
+from adswitch import replay
 
 
 def logged(count=20_000, shares=(0.8, 0.2), rates=(0.1, 0.3), seed=0):

@@ -8,7 +8,7 @@ import numpy as np
 
 from adswitch.compiled import Floats, Ints, State, bind
 from adswitch.logs.engine import Progress
-from adswitch.logs.reader import Decisions
+from adswitch.logs.log import Decisions
 from adswitch.policies.state import NO_ARM, PolicyState
 from adswitch.simulation.play import PlainPolicy, is_compiled
 from adswitch.stats.random import Random

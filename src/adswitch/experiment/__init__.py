@@ -1,0 +1,1 @@
+"""Decide, reward and results: the rules of an experiment and a clock, with no database and no HTTP."""

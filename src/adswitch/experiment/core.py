@@ -1,0 +1,292 @@
+"""The rules of deciding and rewarding. `Experiment` and the service both run these, on their own records."""
+
+import math
+from collections.abc import Hashable, Iterable
+from random import Random
+from typing import Any, Literal
+
+import numpy as np
+
+from adswitch.assessment.tally import VIEWS
+from adswitch.experiment import settling
+from adswitch.experiment.knowledge import Knowledge
+from adswitch.experiment.learners import Learner, LiveLearner, Places, learner_for, new_policy
+from adswitch.experiment.progress import NEVER, News, Progress
+from adswitch.experiment.records import COLUMNS, UNPAID, Record, Records
+from adswitch.experiment.settings import Settings
+from adswitch.policies.registry import parse_spec
+
+RewardStatus = Literal["accepted", "duplicate", "late", "unknown"]
+
+# With R rewards so far, the split is renewed after about this many times √R more, or the views that should
+# have brought them. Renewing costs more with more arms, so then it waits longer.
+RENEWAL = 0.6
+FEWEST_VIEWS, MOST_VIEWS, MOST_REWARDS = 12, 4096, 128
+# Arms are compared within each set that requests allow. The sets beyond these many count as one.
+MOST_POOLS, MOST_POOLED_ARMS = 32, 512
+
+
+def _check_fit(policy: Any, settings: Settings) -> None:
+    if not policy.live and [arm.status for arm in settings.arms] != ["active"] * len(policy.arms):
+        raise ValueError(f"{settings.policy} cannot add, pause or retire arms; tracker can")
+
+
+class Core:
+    """For one thread at a time. Every call is told the time."""
+
+    def __init__(
+        self, settings: Settings, progress: Progress, learner: Learner, records: Records, dice: Random
+    ) -> None:
+        self.progress, self.learner, self.records, self.dice = progress, learner, records, dice
+        self.learned = False  # Set when the learner changes in a way that only storing it can keep.
+        _check_fit(learner.policy, settings)
+        self._adopt(settings)
+        self._plan()
+
+    def resume(self, progress: Progress, records: Records) -> None:
+        """Go on from where a copy of this core has got to, which has learned nothing since."""
+        self.progress, self.records, self._due_time = progress, records, -NEVER
+        if len(progress.news) >= self._due_rewards:
+            self._due_number = 0
+
+    @staticmethod
+    def new_learner(settings: Settings, dice: Random) -> Learner:
+        return learner_for(new_policy(settings, dice.getrandbits(53)), Knowledge.empty(len(settings.arms)))
+
+    def _adopt(self, settings: Settings) -> None:
+        self.settings = settings
+        self.places = {arm.name: place for place, arm in enumerate(settings.arms)}
+        self.active = tuple(place for place, arm in enumerate(settings.arms) if arm.status == "active")
+        self.live: bool = self.learner.policy.live
+        self.progress.set_arms(len(settings.arms))
+
+    def change(self, settings: Settings, now: float) -> None:
+        """Take on new settings and keep the evidence. If they are refused, nothing changes."""
+        progress, old, learner = self.progress, self.settings, self.learner
+        if not progress.next:
+            learner = self.new_learner(settings, self.dice)
+        elif (parse_spec(settings.policy), settings.horizon) != (parse_spec(old.policy), old.horizon):
+            raise ValueError(
+                "the policy and horizon are fixed after the first decision: start a new experiment"
+            )
+        _check_fit(learner.policy, settings)
+        if settings.reward_window_seconds > old.reward_window_seconds:
+            self.settle(now)
+            progress.closed = progress.settled
+        for place in range(len(learner.policy.arms), len(settings.arms)):
+            learner.policy.add_arm(place)
+        self.learner = learner_for(learner.policy, learner.knowledge.with_arms(len(settings.arms)))
+        self._adopt(settings)
+        progress.settle_at = progress.prune_at = -NEVER  # The window or the retention may be shorter now.
+        self.renew(now)
+
+    def allowed(self, among: Iterable[Any] | None) -> Places:
+        """The places of the arms that a request can get."""
+        if among is None:
+            return self.active
+        if isinstance(among, str) or not isinstance(among, Iterable):
+            raise ValueError(f"among must be a list of arms, not {among!r}")
+        try:
+            wanted = {self.places[name] for name in among}
+        except (KeyError, TypeError) as error:
+            raise ValueError(f"among names {error.args[0]!r}, which is no arm of this experiment") from None
+        places = tuple(place for place in sorted(wanted) if self.settings.arms[place].status == "active")
+        if not places:
+            raise ValueError("every arm in among is paused or retired" if wanted else "among is empty")
+        if len(places) == len(self.active):
+            return self.active
+        if not self.live:
+            raise ValueError(f"{self.settings.policy} cannot limit a request to some arms; tracker can")
+        return places
+
+    def decide(
+        self, now: float, places: Places, visitor: Hashable | None, request: Hashable | None
+    ) -> tuple[int, int, int, float]:
+        """The number, token, arm and probability of a new decision, or of the one that the keys have."""
+        records, progress = self.records, self.progress
+        record = None if request is None else records.claimed(request)
+        if record is None and visitor is not None and (record := self._sticky(visitor, places, now)):
+            if record.reward == UNPAID and now > record.time + record.returned:
+                records.replace(record._replace(returned=now - record.time))
+            if request is not None:
+                records.claim(request, record.number)
+        if record:
+            return record.number, record.token, record.arm, record.probability
+
+        number = progress.next
+        if number >= self._due_number or not self._calm_from <= now < self._due_time:
+            self._keep_up(now)
+        held, share = 0, self.settings.holdout
+        if share and self.dice.random() < share:
+            held, position = 1, self.dice.randrange(len(places))
+            arm, probability = places[position], self.chances(places)[position]
+        else:
+            arm, probability = self.learner.choose(places, self.dice)
+            if share:
+                probability = (1 - share) * probability + share / len(places)
+            if not self.live:
+                progress.chosen += 1
+        pool = 0 if places is self.active else self._pool(places)
+        token = records.add(number, now, arm, probability, share, held, pool)
+        if number == progress.settled:
+            self._settle_by(now + self.settings.reward_window_seconds)
+        progress.next = number + 1
+        progress.decisions[arm] += 1
+        if visitor is not None:
+            records.claim(visitor, number)
+        if request is not None:
+            records.claim(request, number)
+        return number, token, arm, probability
+
+    def preview(self, now: float, places: Places, visitor: Any) -> tuple[int, float]:
+        """An arm and its probability, with nothing recorded."""
+        if visitor is not None and (record := self._sticky(visitor, places, now)):
+            return record.arm, record.probability
+        if self.is_stale(now):
+            self._keep_up(now)
+        chances = self.chances(places)
+        # Seeded by the visitor, so that asking again does not make their page flicker.
+        [position] = Random(visitor).choices(range(len(places)), chances)
+        return places[position], chances[position]
+
+    def _sticky(self, visitor: Hashable, places: Places, now: float) -> Record | None:
+        record = self.records.claimed(visitor)
+        if record and settling.within(now - record.time, self.settings.sticky_seconds):
+            return record if record.arm in places else None
+        return None
+
+    def _pool(self, places: Places) -> int:
+        pools, arms = self.progress.pools, list(places) if len(places) > 1 else []
+        if arms not in pools:
+            if len(pools) >= min(MOST_POOLS, max(MOST_POOLED_ARMS // len(self.places), 1)):
+                return len(pools) + 1
+            pools.append(arms)
+        return pools.index(arms) + 1
+
+    def chances(self, places: Places, learner: Learner | None = None) -> list[float]:
+        """Each arm's chance of being the next decision, through the policy or the holdout."""
+        share = self.settings.holdout
+        return [(1 - share) * own + share / len(places) for own in (learner or self.learner).chances(places)]
+
+    def reward(self, now: float, record: Record | None, value: float, event: Hashable | None) -> RewardStatus:
+        records, progress = self.records, self.progress
+        if event is not None and records.claimed(event):
+            return "duplicate"
+        if record is None:
+            return "unknown"
+        if record.reward != UNPAID:
+            return "duplicate"
+        number, arm, delay = record.number, record.arm, now - record.time
+        if delay >= record.returned + self.settings.reward_window_seconds or (
+            number < progress.closed and not record.returned
+        ):
+            if value and not record.late:
+                progress.late[arm] += 1
+                records.replace(record._replace(late=1))
+            return "late"
+        records.replace(record := record._replace(reward=value))
+        if event is not None:
+            records.claim(event, number)
+        progress.reward[arm] += value
+        if number < progress.settled:
+            settling.count(progress, records, np.array([record], COLUMNS), trials=0)
+            self.learned |= not self.live  # Its updates could no longer be replayed from the records.
+        elif number == progress.settled:
+            self._settle_by(now)
+        if value:
+            progress.news.append(News(number, arm, record.pool, record.probability, value, delay))
+            if len(progress.news) >= self._due_rewards:
+                self._due_number = 0
+        return "accepted"
+
+    def _settle_by(self, time: float) -> None:
+        self.progress.settle_at = min(self.progress.settle_at, time + settling.SETTLING_DELAY)
+        if not self.live:
+            self._due_time = min(self._due_time, self.progress.settle_at)
+
+    def is_stale(self, now: float) -> bool:
+        """Whether enough has happened for the split to be worked out again."""
+        return self.progress.next >= self._due_number or not self._calm_from <= now < self._matures_at
+
+    def is_due(self, now: float) -> bool:
+        """Whether `catch_up` has work to do."""
+        return self.is_stale(now) or min(self.progress.settle_at, self.progress.prune_at) <= now
+
+    def _keep_up(self, now: float) -> None:
+        if self.records.tidied_in_passing:
+            return self.catch_up(now)
+        if self.is_stale(now):
+            self.renew(now)
+        self._due_time = self._matures_at
+        return None
+
+    def catch_up(self, now: float, most: float = math.inf) -> None:
+        """Do what is due: learn, and settle and delete up to `most` decisions each."""
+        progress = self.progress
+        if stale := self.is_stale(now):
+            self.renew(now)
+        if stale or progress.settle_at <= now:
+            self.settle(now, most)
+        settling.watch_clock(progress, now, self.records.longest_pause)
+        if stale or progress.prune_at <= now:
+            counted = self.learner.knowledge.tally.decisions
+            if progress.prune_at <= now and counted < progress.settled:
+                self.renew(now)
+            if settling.prune(
+                progress, self.records, self.settings, self.learner.knowledge.tally.decisions, most
+            ):
+                self.learned |= not self.live
+        self._due_time = self._matures_at if self.live else min(self._matures_at, progress.settle_at)
+
+    def settle(self, now: float, most: float = math.inf) -> None:
+        for columns in settling.settle(self.progress, self.records, self.settings, now, most):
+            self.learner.teach(columns)
+
+    def known(self, now: float) -> Knowledge:
+        """With every decision and reward so far."""
+        knowledge = self.learner.knowledge
+        decisions = self.records.columns(knowledge.tally.decisions, self.progress.next)
+        return knowledge.updated(decisions, self.progress.news, now)
+
+    def renew(self, now: float) -> None:
+        self.learner.knowledge = self.known(now)
+        self.progress.news = []
+        self.learner.absorb(self.settings)
+        self.learned = True
+        self._plan()
+
+    def next_learner(self, knowledge: Knowledge) -> Learner:
+        """The learner that a decision would meet at the time of `knowledge`. This one stays as it is."""
+        if not (isinstance(self.learner, LiveLearner) and self.is_stale(knowledge.time)):
+            return self.learner
+        learner = self.learner.copy()
+        learner.knowledge = knowledge
+        learner.absorb(self.settings)
+        learner.look_ahead(self.settings, self._spacing(knowledge)[0])
+        return learner
+
+    def _spacing(self, knowledge: Knowledge) -> tuple[int, int]:
+        """After how many more views, or rewards, the split is renewed."""
+        root, arms = math.sqrt(knowledge.delay_counts.sum() + 1), len(self.places)
+        views = RENEWAL * (knowledge.tally.decisions - knowledge.untimed.sum()) / root
+        rewards = min(1.5 * RENEWAL * root, MOST_REWARDS)
+        return int(min(max(views, FEWEST_VIEWS), MOST_VIEWS)) + 4 * arms, int(rewards + arms / 4)
+
+    def _plan(self) -> None:
+        """Work out the split from the learner's knowledge alone, and when to do so again."""
+        knowledge, wait = self.learner.knowledge, self.settings.reward_window_seconds
+        views, self._due_rewards = self._spacing(knowledge)
+        self.learner.look_ahead(self.settings, views)
+        self._due_number = (
+            knowledge.tally.decisions + views if len(self.progress.news) < self._due_rewards else 0
+        )
+        # Silence is news too: time alone makes the split stale, once as many more views have run out of it.
+        ages = knowledge.ages[1]
+        young = int(np.count_nonzero(ages >= wait))
+        running_out = young + np.searchsorted(
+            knowledge.tally.sums[VIEWS, :, young:].sum(axis=(0, 2)).cumsum(), views
+        )
+        self._matures_at = (
+            knowledge.time + wait - float(ages[running_out]) if running_out < len(ages) else NEVER
+        )
+        self._calm_from, self._due_time = knowledge.time - settling.CLOCK_SKEW, -NEVER

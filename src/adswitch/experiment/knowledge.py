@@ -1,0 +1,83 @@
+"""All that an experiment has counted, as of one moment. Its size grows with the logarithm of the traffic."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from typing import Self
+
+import numpy as np
+
+from adswitch.assessment.tally import VIEWS, Tally
+from adswitch.experiment import delays
+from adswitch.experiment.progress import News
+from adswitch.experiment.records import Columns
+from adswitch.policies import storage
+from adswitch.stats.noise import Floats
+
+VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    tally: Tally
+    delay_counts: Floats  # [bin, arm]
+    untimed: Floats  # each arm's first views, if the delays of their rewards are unknown
+    absorbed: Floats  # the views, rewards and squares [3, arm] that a live policy has taken in for good
+    time: float = -math.inf
+
+    @classmethod
+    def empty(cls, arms: int) -> Self:
+        return cls(Tally.empty(arms), np.zeros((len(delays.ENDS), arms)), np.zeros(arms), np.zeros((3, arms)))
+
+    def with_arms(self, arms: int) -> Self:
+        added = arms - len(self.untimed)
+        by_arm = (self.delay_counts, self.untimed, self.absorbed)
+        counts, untimed, absorbed = (np.pad(x, [(0, 0)] * (x.ndim - 1) + [(0, added)]) for x in by_arm)
+        return type(self)(self.tally.with_arms(arms), counts, untimed, absorbed, self.time)
+
+    def updated(self, decisions: Columns, news: Sequence[News], now: float) -> Self:
+        """With the decisions and rewards since."""
+        tally = self.tally.with_views(*(decisions[name] for name in ("time", "arm", "pool", "probability")))
+        if not news:
+            return replace(self, tally=tally, time=now)
+        columns = np.fromiter(chain.from_iterable(news), float).reshape(len(news), -1).T
+        (numbers, arms, pools), (probabilities, values, waits) = columns[:3].astype(np.intp), columns[3:]
+        tally = tally.with_rewards(numbers, arms, pools, probabilities, values)
+        # A miss that is sent says nothing of how long clicks take.
+        paid = (values > 0) & (numbers >= self.untimed.sum())
+        counts = delays.with_delays(self.delay_counts, arms[paid], waits[paid])
+        return replace(self, tally=tally, delay_counts=counts, time=now)
+
+    @cached_property
+    def ages(self) -> tuple[Floats, Floats]:
+        """Of each period's first and last view. Whatever the clock said, a later view is no older."""
+        times = np.stack([self.tally.first_times, self.tally.last_times], axis=1).ravel()
+        ages = np.maximum.accumulate(np.maximum(self.time - times[::-1], 0))[::-1]
+        return ages[::2], ages[1::2]
+
+    def maturity(self, window: float) -> Floats:
+        """The share of the reward that has come, [period, arm]. It is 1 once the reward `window` has passed."""
+        views, (oldest, youngest) = self.tally.sums[VIEWS].sum(axis=0), self.ages
+        shares = delays.maturity(self.delay_counts, views, oldest, youngest, self.untimed)
+        shares[youngest >= window] = 1.0
+        return shares
+
+    def to_bytes(self) -> bytes:
+        tally = self.tally
+        return storage.encode(
+            {"version": VERSION, "time": self.time, "drawn": tally.drawn, "decisions": tally.decisions},
+            sums=tally.sums,
+            times=np.array([tally.first_times, tally.last_times]),
+            by_arm=np.vstack([tally.certain, self.untimed, self.absorbed, self.delay_counts]),
+        )
+
+    @classmethod
+    def from_bytes(cls, saved: bytes) -> Self:
+        with storage.decoding(saved, "experiment") as (description, arrays):
+            storage.check_version(description, VERSION, "experiment")
+            (first_times, last_times), by_arm = arrays["times"], arrays["by_arm"]
+            counts = description["drawn"], description["decisions"]
+            tally = Tally(arrays["sums"], first_times, last_times, by_arm[0], *counts)
+            return cls(tally, by_arm[5:], by_arm[1], by_arm[2:5], description["time"])

@@ -1,0 +1,47 @@
+"""The small counts that change with every decision or reward."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+NEVER = 1e18
+
+
+class News(NamedTuple):
+    """An accepted reward that has not been learned from yet."""
+
+    number: int
+    arm: int
+    pool: int
+    probability: float
+    value: float
+    delay: float
+
+
+@dataclass(slots=True)
+class Progress:
+    """Decisions from number `kept` on are kept, those below `settled` are final, and `next` is the next."""
+
+    kept: int = 0
+    settled: int = 0
+    next: int = 0
+    closed: int = 0  # Those below were settled under a shorter window, and do not reopen for the longer one.
+    settle_at: float = NEVER
+    prune_at: float = NEVER
+    # The latest time that is safe to delete by, and one that the clock has leapt to since.
+    trusted_time: float | None = None
+    leapt_to: float | None = None
+    chosen: int = 0  # decisions made by a policy that takes ordered updates
+    # By arm:
+    decisions: list[int] = field(default_factory=list)
+    reward: list[float] = field(default_factory=list)
+    settled_decisions: list[int] = field(default_factory=list)
+    settled_reward: list[float] = field(default_factory=list)
+    late: list[int] = field(default_factory=list)
+    # For each holdout share used: settled decisions and reward of the policy, then of the holdout.
+    groups: dict[float, list[float]] = field(default_factory=dict)
+    pools: list[list[int]] = field(default_factory=list)  # The arms of pool n are at n − 1.
+    news: list[News] = field(default_factory=list)
+
+    def set_arms(self, arms: int) -> None:
+        for counts in (self.decisions, self.reward, self.settled_decisions, self.settled_reward, self.late):
+            counts[:] = (counts + [0] * arms)[:arms]  # type: ignore[assignment]

@@ -1,0 +1,83 @@
+"""An experiment's settings, and how an edit changes them."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal
+
+from adswitch import checks
+from adswitch.arms import arm_names
+
+MOST_ARMS = 1000
+DAY = 86_400
+LONGEST_SECONDS = 3660 * DAY
+
+ArmStatus = Literal["active", "paused", "retired"]
+
+
+@dataclass(frozen=True)
+class Arm:
+    name: Any
+    payload: Any = None
+    status: ArmStatus = "active"
+
+    def edited(self, edit: Mapping[str, Any]) -> "Arm":
+        for key in edit:
+            checks.one_of("field of an arm", key, ("name", "payload", "paused"))
+        paused, payload = edit.get("paused", self.status == "paused"), edit.get("payload", self.payload)
+        try:
+            json.dumps(payload)
+        except TypeError as error:
+            raise ValueError(f"the payload of arm {self.name!r} must be JSON: {error}") from None
+        return Arm(self.name, payload, "paused" if paused else "active")
+
+
+@dataclass(frozen=True)
+class Settings:
+    # A decision names its arm by the place in this list, so the list only grows.
+    arms: list[Arm] = field(default_factory=list)
+    policy: str = "tracker"
+    horizon: int | None = None
+    reward_window_seconds: float = 3600.0
+    sticky_seconds: float = 3600.0
+    retention_seconds: float = 30.0 * DAY
+    holdout: float = 0.0
+    confirm: bool = True
+    origins: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if len(self.arms) > MOST_ARMS:
+            raise ValueError(f"an experiment may have at most {MOST_ARMS} arms, retired ones included")
+        if self.arms and not any(arm.status == "active" for arm in self.arms):
+            raise ValueError("at least one arm must stay active")
+        checks.positive("reward_window_seconds", self.reward_window_seconds, LONGEST_SECONDS)
+        checks.number("sticky_seconds", self.sticky_seconds, 0, LONGEST_SECONDS)
+        checks.number("retention_seconds", self.retention_seconds, 0, LONGEST_SECONDS)
+        checks.number("holdout", self.holdout, 0, 1)
+        if not isinstance(self.confirm, bool):
+            raise ValueError(f"confirm must be true or false, not {self.confirm!r}")
+
+    def edited(self, edit: Mapping[str, Any], *, started: bool = False) -> "Settings":
+        """Arms that the edit leaves out are retired, or just dropped before the first decision."""
+        for key in edit:
+            checks.one_of("setting", key, (each.name for each in fields(self)))
+        if "arms" not in edit:
+            return replace(self, **edit)
+        listed = _by_name(edit["arms"])
+        known = {arm.name: arm for arm in self.arms if started or arm.name in listed}
+        arms = [
+            known.get(name, Arm(name)).edited(listed[name])
+            if name in listed
+            else replace(known[name], status="retired")
+            for name in known | listed
+        ]
+        return replace(self, **{**edit, "arms": arms})
+
+
+def _by_name(arms: Any) -> dict[Any, Mapping[str, Any]]:
+    """From a count, or from a list of names or of mappings that hold one."""
+    if isinstance(arms, str) or not isinstance(arms, Iterable):
+        arms = arm_names(arms)
+    entries = [entry if isinstance(entry, Mapping) else {"name": entry} for entry in arms]
+    names: list[Any] = [entry.get("name") for entry in entries]
+    return dict(zip(arm_names(names), entries, strict=True))
