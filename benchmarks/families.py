@@ -120,6 +120,16 @@ def many_arms(rng):
     return changing(rng, arms, changes, horizon(rng, 2e4), *rate_range(rng), chance=log_uniform(rng, 0.1, 1))
 
 
+def a_thousand_changes(rng):
+    """After Gerogiannis, Huang and Veeravalli (AISTATS 2025): five arms, and a change every 100 rounds."""
+    rounds, means = 100_000, [rng.uniform(0, 1, 5)]
+    starts = np.append(0, 1 + np.flatnonzero(rng.random(rounds - 1) < rounds**-0.4))
+    for _ in starts[1:]:
+        step = rng.uniform(0.1, 0.4, 5) * rng.choice([-1, 1], 5) * (rng.permutation(5) < rng.integers(2, 6))
+        means.append(means[-1] + np.where(abs(means[-1] + step - 0.5) < 0.5, step, -step))
+    return Scenario(means, starts, rounds)
+
+
 @cache
 def _daily_ad_rates():
     """Day by banner, for the five banners that had real traffic on all 91 days."""

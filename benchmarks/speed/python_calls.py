@@ -15,6 +15,14 @@ def ours(name, rates, draws):
         policy.update(arm, 1.0 if draw < rates[arm] else 0.0)
 
 
+def in_experiment(name, rates, draws):
+    experiment = adswitch.Experiment(len(rates), seed=1)
+    for draw in draws:
+        decision = experiment.decide()
+        if draw < rates[decision.arm]:
+            experiment.reward(decision.id)
+
+
 def with_pymab(name, rates, draws):
     policy, rng = pymab_policy(name, len(rates)), np.random.default_rng(1)
     for draw in draws:
@@ -29,8 +37,8 @@ def with_river(name, rates, draws):
         policy.update(arm, draw < rates[arm])
 
 
-def microseconds(loop, name, arms, rounds):
-    rates, draws = means(arms).tolist(), np.random.default_rng(2).random(rounds).tolist()
+def microseconds(loop, name, arms, rounds, scale=1.0):
+    rates, draws = (scale * means(arms)).tolist(), np.random.default_rng(2).random(rounds).tolist()
     return 1e6 * fastest(lambda: loop(name, rates, draws), repeats=2) / rounds
 
 
@@ -44,4 +52,12 @@ def measure(quick):
             peer = min(peers, key=peers.get)
             cost = microseconds(ours, name, arms, 20_000)
             rows.append(row(f"{name}, {arms:,} arms", cost, peer, peers[peer], "µs", 0.5))
+    for arms, rounds in (
+        [(3, 100_000)] if quick else [(3, 20_000), (3, 1_000_000), (10, 100_000), (100, 100_000)]
+    ):
+        cost, peer = (
+            microseconds(loop, "tracker", arms, rounds, 0.05) for loop in (in_experiment, with_pymab)
+        )
+        work = f"`Experiment` at click rates, {arms} arms, {rounds:,} open decisions"
+        rows.append(row(work, cost, f"pymab {PYMAB['tracker']}", peer, "µs", 1))
     return rows

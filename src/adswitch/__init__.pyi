@@ -12,8 +12,8 @@ from .policies.identification.naive import Naive as Naive
 from .policies.identification.track_and_stop import TrackAndStop as TrackAndStop
 from .policies.policy import Change as Change
 from .policies.policy import Policy as Policy
-from .policies.registry import from_bytes as from_bytes
-from .policies.registry import load as load
+from .saved import from_bytes as from_bytes
+from .saved import load as load
 from .policies.registry import make as make
 from .policies.registry import policy_names as policy_names
 from .policies.registry import register as register

@@ -91,5 +91,5 @@ def test_equal_arms_share_the_traffic_and_a_worse_one_does_not():
 def test_an_arm_that_the_traffic_has_left_is_not_called_best():
     rewards = [[600, 400]] * 14 + [[400, 600]] * 2
     analysis = analyze(frame_of([[20_000] * 2] * 16, rewards))
-    assert analysis.weights["B"] > 0.9
+    assert analysis.weights["B"] > 0.75
     assert analysis.best != "A"

@@ -6,6 +6,7 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -122,7 +123,31 @@ def test_exports_feed_analyze_and_replay(swapped, cli_json, tmp_path):
     assert cli_json("replay", tmp_path / "decisions.csv", "--policy", "tracker")
 
 
+@pytest.mark.parametrize("among", [None, ["A", "C"]])
+def test_analyze_gives_the_services_answer(web, dice, cli_json, tmp_path, among):
+    web.put()
+    for day in range(28):
+        for _ in range(4):
+            decisions = web.decide_many([{}, {"among": among}] * 200)
+            rates = {"A": 0.1, "B": 0.05, "C": 0.02} if day < 14 else {"A": 0.05, "B": 0.1, "C": 0.02}
+            web.reward_many([each for each in decisions if dice.random() < rates[each["arm"]]])
+            web.clock.now += 6 * 3600
+    (tmp_path / "log.csv").write_text(web.admin.get("/v1/experiments/e/decisions.csv").text)
+    served, analysed = web.get(), cli_json("analyze", tmp_path / "log.csv")
+    for answer in (served, analysed):
+        assert (answer["leader"], answer["best"], [each["best"] for each in answer["changes"]]) == (
+            "B",
+            "B",
+            ["B"],
+        )
+    assert served["changes"][0]["time"].startswith(analysed["changes"][0]["time"])
+    for name, arm in served["arms"].items():
+        assert analysed["arms"][name]["chance_best"] == pytest.approx(arm["chance_best"])
+        assert analysed["arms"][name]["estimate"] == pytest.approx(arm["estimate"])
+
+
 def test_an_export_leaves_out_open_decisions_and_holds_no_formula(web, cli, tmp_path):
+    web.clock.now = time.time()
     web.put(["=1+1", "@x"])
     web.reward_many(web.decide_many(30)[:20])
     result = cli("export", "e", tmp_path / "log.csv", "--database", web.location)
@@ -171,7 +196,7 @@ def test_a_backup_under_load_is_consistent(api, cli_json, tmp_path, closed_later
         backup.result()
     copy = closed_later(Threaded(str(tmp_path / "backup.db"), api.clock))
     rows = copy.rows("decisions")
-    assert (copy.total(), copy.total("reward")) == (len(rows), sum(row[-1] or 0 for row in rows))
+    assert (copy.total(), copy.total("reward")) == (len(rows), sum(row[7] or 0 for row in rows))
 
 
 def test_the_demo_adapts():

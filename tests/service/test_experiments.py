@@ -3,7 +3,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-import adswitch
 from tests.service.servers import Threaded, ok
 
 
@@ -169,11 +168,48 @@ def test_probabilities_are_true_with_a_holdout(web, dice, policy):
     assert min(web.counts("weight").values()) >= 0.15
 
 
-def test_tracker_knows_how_many_decisions_are_open_with_a_holdout(web, dice):
-    web.put("AB", holdout=0.5, reward_window_seconds=3)
-    web.traffic({"A": 0.2, "B": 0.1}, 20, dice, size=1000)
-    ((_, saved),) = web.rows("policies")
-    assert 2000 <= adswitch.from_bytes(saved).state.all_pending <= 5000
+def test_a_reward_may_name_the_visitor(api):
+    api.put(sticky_seconds=0)
+    path = "/v1/experiments/e/rewards"
+    api.decide(visitor=7, among=["A"]), api.decide(visitor=7, among=["B"])
+    assert ok(api.client.post(path, json={"visitor": "7", "value": 1, "event_id": "x"})) == {
+        "status": "accepted"
+    }
+    api.decide(visitor=7, among=["C"])
+    assert ok(api.client.post(path, json={"visitor": 7, "value": 1, "event_id": "x"})) == {
+        "status": "duplicate"
+    }
+    assert api.counts("reward") == {"A": 0, "B": 1, "C": 0}
+    assert api.client.post(path, json={"visitor": "stranger", "value": 1}).status_code == 404
+    batch = [{"experiment": name, "visitor": 7, "value": 0.5} for name in ("absent", "e")]
+    assert ok(api.client.post("/v1/rewards", json={"rewards": batch})) == {
+        "statuses": ["unknown", "accepted"]
+    }
+    assert api.client.post("/v1/rewards", json={"rewards": [{"visitor": 7, "value": 1}]}).status_code == 422
+
+
+def test_a_returning_visitors_window_runs_from_their_latest_view(api):
+    api.put(reward_window_seconds=600)
+    first, gone = api.decide(visitor="v"), api.decide(visitor="w")
+    api.clock.now += 1200
+    assert api.get()["open_decisions"] == 0
+    assert api.decide(visitor="v") == first
+    assert api.reward_many([first, gone, gone]) == ["accepted", "late", "late"]
+    summary = api.get()
+    assert (summary["late_rewards"], summary["arms"][gone["arm"]]["late_rewards"]) == (1, 1)
+    assert [sum(row[at] for row in api.rows("totals")) for at in (4, 5)] == [2, 1]
+
+
+def test_a_clock_that_is_a_year_ahead_for_a_while_does_no_harm(api, dice):
+    api.put("AB", reward_window_seconds=2)
+    api.traffic({"A": 0.5, "B": 0.1}, 4, dice)
+    api.clock.now += 365 * 86_400
+    api.decide_many(5)
+    api.clock.now -= 365 * 86_400
+    api.traffic({"A": 0.1, "B": 0.5}, 12, dice)
+    api.clock.now += 5
+    summary = api.get()
+    assert (summary["best"], summary["open_decisions"], len(api.rows("decisions"))) == ("B", 0, 8005)
 
 
 @pytest.mark.parametrize("policy", ["naive:epsilon=0.2", "median-elimination:epsilon=0.9", "track-and-stop"])

@@ -43,11 +43,11 @@ def test_a_new_arm_leaves_the_evidence_of_the_others(api):
 def test_previews_count_for_nothing(api):
     api.put()
     api.decide(visitor="one"), api.decide(visitor="two")
-    stored = api.rows("experiments")[0][-1], api.rows("claims")
+    stored = api.rows("experiments"), api.rows("claims")
     previews = [api.decide(preview=True, visitor=f"v{n}", request_id=f"r{n}") for n in range(50)]
     assert {(preview["id"], preview["arm"]) for preview in previews} == {(None, arm) for arm in "ABC"}
     assert api.total() == 2
-    assert (api.rows("experiments")[0][-1], api.rows("claims")) == stored
+    assert (api.rows("experiments"), api.rows("claims")) == stored
 
 
 @pytest.mark.parametrize("field", ["visitor", "request_id"])
@@ -106,9 +106,9 @@ def test_what_is_stored_stops_growing(api):
     for turn in range(30):
         api.decide_many([{"visitor": f"{turn} {n}", "request_id": f"{turn} {n}"} for n in range(1000)])
         api.clock.now += 1
-        sizes.append(len(api.rows("policies")[0][-1]) + len(api.rows("experiments")[0][-1]))
+        sizes.append(sum(map(len, api.rows("policies")[0][1:] + api.rows("experiments")[0][-2:])))
         assert turn % 10 < 9 or len(api.rows("decisions")) <= 4000
-    assert max(sizes) < 1.2 * sizes[2]
+    assert sizes[29] < 1.4 * sizes[14]  # The knowledge grows with the logarithm of the traffic.
     api.clock.now += 10
     wait_for(lambda: not api.rows("decisions"))
     assert not api.rows("claims")
@@ -146,7 +146,7 @@ def test_ties_are_shared(api, arms):
 
 def test_a_small_probability_gives_a_click_no_extra_weight(api, dice):
     """The policy learns exactly what it would with no probabilities recorded at all."""
-    api.put("AB", reward_window_seconds=2)
+    api.put("AB", reward_window_seconds=2, confirm=False)
     for _ in range(5):
         decisions = api.decide_many([{"among": ["B" if n % 50 == 0 else "A"]} for n in range(1000)])
         api.reward_many([each for each in decisions if dice.random() < {"A": 0.04, "B": 0.03}[each["arm"]]])

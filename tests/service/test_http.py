@@ -37,6 +37,7 @@ def test_every_route_asks_for_its_key(web):
     assert web.client.head("/healthz").status_code == 200
     assert for_clients == {
         "/v1/experiments/{name}/decisions",
+        "/v1/experiments/{name}/rewards",
         "/v1/experiments/{name}/decisions/batch",
         "/v1/decisions/{id}/reward",
         "/v1/rewards",

@@ -33,7 +33,16 @@ def test_traffic_follows_a_swap_and_the_change_is_named(api, dice, policy):
     assert abs(seconds(change["time"]) - swapped) < 30
 
 
-def test_a_swap_is_named_although_the_beaten_arm_is_starved(web, dice):
+def test_a_clear_winner_is_named_within_2000_settled_visitors(api, dice):
+    for name in "abcde":
+        api.put(name=name)
+        api.traffic({"A": 0.3, "B": 0.05, "C": 0.05}, 40, dice, size=50, name=name)
+        assert api.get(name)["leader"] == "A"
+        api.clock.now += 3600
+        assert api.get(name)["best"] == "A"
+
+
+def test_a_swap_is_named_after_little_traffic(web, dice):
     for name in "abcdefgh":
         web.put("AB", name, reward_window_seconds=0.1)
         for rates in ({"A": 0.9, "B": 0.1}, {"A": 0.1, "B": 0.9}):

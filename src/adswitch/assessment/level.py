@@ -1,13 +1,13 @@
-"""One arm's rate now, from as much of its past as still tells about the present."""
+"""A rate now, from as much of its past as still tells about the present."""
 
 import numpy as np
 
 from adswitch.stats.noise import Floats
 
-# The whole past is used unless a shorter memory predicts it better by this much log likelihood.
+# Memories are weighed by how well they predict. The whole past starts ahead by this much log likelihood.
 MOVING = 3.0
 # The best memory of a moving rate lags by about as much as it scatters, and more where the rate is steep.
-LAG_DISCOUNT = 3.0
+LAG_DISCOUNT = 4.0
 
 
 def level_now(trials: Floats, rewards: Floats) -> tuple[float, float]:
@@ -27,5 +27,7 @@ def level_now(trials: Floats, rewards: Floats) -> tuple[float, float]:
     before = rates[:, :-1]
     fits = (rewards * np.log(before) + np.maximum(trials - rewards, 0) * np.log1p(-before)).sum(axis=1)
     fits[0] += MOVING
-    best = int(fits.argmax())
-    return float(rates[best, -1]), float(known[best, -1] / (LAG_DISCOUNT if best else 1))
+    weights = np.exp(fits - fits.max()) / np.exp(fits - fits.max()).sum()
+    rates, flips = rates[:, -1], known[:, -1] / np.where(np.arange(len(fits)), LAG_DISCOUNT, 1)
+    rate = float(weights @ rates)
+    return rate, float(rate * (1 - rate) / (weights @ (rates * (1 - rates) / flips + (rates - rate) ** 2)))

@@ -54,12 +54,11 @@ def standings(counts: Counts, contenders: Mask) -> Standings:
         *_shrunk(gaps[:, contenders], own[:, contenders]), weights[:, contenders]
     )
 
-    matured = counts.trials * counts.worth * (1 if counts.maturity is None else counts.maturity)
-    rate, known = level_now(matured[..., reference].sum(axis=0), rewards[..., reference].sum(axis=0))
     gap = (weights * gaps).sum(axis=0)
+    rate, doubt = _reference_now(counts, reference, gap, np.where(weights[1] > 0.5, starts[1], starts[0]))
     variance = (weights * (variances - shared + (gaps - gap) ** 2)).sum(axis=0)
-    variance += np.maximum(1 / (known * rate * (1 - rate)), (weights * shared).sum(axis=0))
-    variance[reference] = 1 / (known * rate * (1 - rate))
+    variance += np.maximum(doubt, (weights * shared).sum(axis=0))
+    variance[reference] = doubt
     odds = np.log(rate / (1 - rate)) + gap + Z * np.sqrt(variance) * np.array([[0], [-1], [1]])
     rates = ((1 + np.tanh(odds / 2)) / 2).T.tolist()
     estimates = [
@@ -68,6 +67,24 @@ def standings(counts: Counts, contenders: Mask) -> Standings:
     return Standings(
         int(np.argmax(chances * seen + 1e-300 * (seen & contenders))), chances.tolist(), estimates
     )
+
+
+def _reference_now(counts: Counts, reference: int, gaps: Floats, starts: Floats) -> tuple[float, float]:
+    """Its rate, and the variance of its log odds. Each arm tells of the level for as long as its gap has held."""
+    held = counts.worth * (np.arange(len(counts.worth))[:, None] >= starts)
+    rewards = counts.rewards.sum(axis=0) * held
+    trials = counts.trials.sum(axis=0) * held * (1 if counts.maturity is None else counts.maturity)
+    wins, flips = (
+        rewards[:, reference].sum() + 0.5,
+        max(trials[:, reference].sum(), rewards[:, reference].sum()) + 1,
+    )
+    odds = np.exp(gaps)
+    alike = trials @ (
+        odds / (1 + wins / flips * (odds - 1))
+    )  # the reference's trials that would earn as much
+    rate, known = level_now(alike, rewards.sum(axis=1))
+    borrowed = max(1 - flips / (alike.sum() + 1), 0)
+    return rate, 1 / (known * rate * (1 - rate)) + borrowed * (1 / wins + 1 / (flips - wins))
 
 
 def _since_last_move(trials: Floats, rewards: Floats, reference: int) -> tuple[Floats, Floats]:

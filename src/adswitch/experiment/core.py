@@ -21,7 +21,7 @@ RewardStatus = Literal["accepted", "duplicate", "late", "unknown"]
 # With R rewards so far, the split is renewed after about this many times √R more, or the views that should
 # have brought them. Renewing costs more with more arms, so then it waits longer.
 RENEWAL = 0.6
-FEWEST_VIEWS, MOST_VIEWS, MOST_REWARDS = 12, 4096, 128
+FEWEST_VIEWS, MOST_VIEWS, MOST_REWARDS = 12, 4096, 256
 # Arms are compared within each set that requests allow. The sets beyond these many count as one.
 MOST_POOLS, MOST_POOLED_ARMS = 32, 512
 

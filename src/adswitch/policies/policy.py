@@ -160,6 +160,10 @@ class Policy:
         }
         return storage.encode(description, state=storage.record(self.state))
 
+    def upgraded(self, record: Any, version: int) -> Any:
+        """The fields of a state that was saved in this format `version`, as they are today."""
+        return record
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file for `adswitch.load`. A crash leaves the old file or the new one, never a part."""
         storage.replace_file(path, self.to_bytes())
@@ -180,7 +184,7 @@ def restore(saved: bytes, class_named: Callable[[str], Callable[..., Policy]]) -
         storage.check_version(description, policy.saved_version, "policy")
         policy.changes = [Change(*change) for change in description["changes"]]
         policy._removed = dict(description["removed"])
-        storage.fill(policy.state, arrays["state"])
+        storage.fill(policy.state, policy.upgraded(arrays["state"], description["version"]))
     return policy
 
 

@@ -121,11 +121,3 @@ def make(
 def from_bytes(saved: bytes) -> Any:
     """The policy that `Policy.to_bytes` described."""
     return restore(saved, policy_class)
-
-
-def load(path: str | PathLike[str]) -> Any:
-    """The policy that `Policy.save` wrote. It continues exactly as the saved one would."""
-    try:
-        return from_bytes(Path(path).read_bytes())
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error

@@ -76,7 +76,7 @@ _BROKEN_ARCHIVE = (
 )
 
 
-def fill(state: State, record: NDArray[np.void]) -> None:
+def fill(state: State, record: Mapping[str, NDArray[Any]]) -> None:
     """Load `record` into a new state with the same arms and parameters."""
     for name, (owner, field) in state.leaves().items():
         value, shape = record[name], list(np.shape(getattr(owner, field)))

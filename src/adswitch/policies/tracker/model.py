@@ -1,108 +1,153 @@
-"""Two accounts of the rewards, weighed against each other.
+"""Two views of the rewards, weighed against each other by how well they predict.
 
-In one, each arm has a rate of its own. In the other, each has a standing beside a level that all share, so
-that a fall of the leader says nothing in favour of the rest.
+In one, each arm has a rate of its own. In the other, all arms move with a shared level, so that a fall of the
+leader says nothing in favour of the rest, and only duels tell the arms apart.
 """
 
 import math
 
 import numpy as np
 
-from adswitch.compiled import Floats, State, kernel, outlined
-from adswitch.policies.tracker import constants
-from adswitch.policies.tracker.beliefs import Beliefs
+from adswitch.compiled import Floats, State, outlined
+from adswitch.policies.state import NO_ARM
+from adswitch.policies.tracker.beliefs import Beliefs, separation
+from adswitch.policies.tracker.constants import CONSTANTS, Constants
+from adswitch.policies.tracker.duels import Duels, scaled, spread
+from adswitch.policies.tracker.hypotheses import SMALLEST_SHAPE, log_likelihood, shapes
 
-WIDEST_LEVEL = 1000.0  # Past this factor the second account has lost its bearings, and starts afresh.
 MOST_EVIDENCE = 20.0  # per review, which keeps both probabilities off 0 and 1
 
 
-@kernel
-def scaled(rate: float, odds_factor: float) -> float:
-    return rate * odds_factor / (1 - rate + rate * odds_factor)
-
-
 class Model(State):
-    unsaved = ("fits",)
+    unsaved = ("constants", "fits")
 
+    constants: Constants
     own: Beliefs
-    relative: Beliefs
-    level: float  # the factor that turns relative odds into real ones
-    shared: float  # the probability of the second account
+    duels: Duels
+    shared: float  # the probability of the second view
     means: Floats  # averaged over both
-    traffic: Floats  # recent trials
+    recent_trials: Floats
+    recent_wins: Floats
     fits: Floats
     age: float  # in trials
     pooled_wins: float
     pooled_trials: float
 
     def __init__(self, arms: int) -> None:
-        self.own, self.relative = Beliefs(arms, 1.0), Beliefs(arms, constants.RELATIVE_RESTLESSNESS)
-        self.level, self.shared = 1.0, constants.SHARED_PRIOR
-        self.means = np.full(arms, 0.5)
-        self.traffic, self.fits = np.zeros((2, arms))
+        self.constants, self.own, self.duels = CONSTANTS, Beliefs(arms), Duels(arms)
+        self.shared, self.means = CONSTANTS.shared_odds / (1 + CONSTANTS.shared_odds), np.full(arms, 0.5)
+        self.recent_trials, self.recent_wins, self.fits = np.zeros((3, arms))
 
     @outlined
     def observe(self, trials: Floats, wins: Floats, worth: Floats) -> None:
         """Take in all arms' counts from one stretch of time. One trial counts as `worth` coin flips."""
+        constants, own, duels, recent = self.constants, self.own, self.duels, self.recent_trials
         count = trials.sum()
-        self._pass_time(count, wins.sum())
+        kept = constants.recent_rounds / (constants.recent_rounds + count)
+        kept *= kept
         for arm in range(len(trials)):
-            self.traffic[arm] *= constants.TRAFFIC_MEMORY / (constants.TRAFFIC_MEMORY + count)
-            self.traffic[arm] += trials[arm]
-        all_traffic, rise, evidence = self.traffic.sum(), 0.0, 0.0
+            recent[arm] = kept * recent[arm] + trials[arm]
+            self.recent_wins[arm] = kept * self.recent_wins[arm] + wins[arm]
+        span, all_recent = self._pass_time(count, wins.sum()), recent.sum()
+        busiest, seen = 0, own.seen.sum()
         for arm in range(len(trials)):
             if trials[arm]:
-                share, losses = self.traffic[arm] / all_traffic, max(trials[arm] - wins[arm], 0.0)
-                self.fits[arm] = self.own.observe(arm, worth[arm] * wins[arm], worth[arm] * losses, share)
-                own, relative = self.own.means[arm], self.relative.means[arm]
-                rise += share * math.log(own * (1 - relative) / (relative * (1 - own) * self.level))
-        self.level *= math.exp(rise)
-        if not 1 / WIDEST_LEVEL < self.level < WIDEST_LEVEL:
-            self.level = 1.0
-            self.relative.adopt(self.own)
-        else:
-            for arm in range(len(trials)):
-                if trials[arm]:
-                    share, losses = self.traffic[arm] / all_traffic, max(trials[arm] - wins[arm], 0.0)
-                    fit = self._observe_relative(arm, worth[arm] * wins[arm], worth[arm] * losses, share)
-                    # The level was fitted to the arm with the traffic, so only the others put it to the test.
-                    evidence += constants.TRUST_IN_EVIDENCE * (1 - share) * (fit - self.fits[arm])
-        self.own.spread_news()
-        self.relative.spread_news()
-        self.shared = scaled(self.shared, math.exp(min(max(evidence, -MOST_EVIDENCE), MOST_EVIDENCE)))
+                losses = max(trials[arm] - wins[arm], 0.0)
+                self.fits[arm] = own.observe(
+                    arm, worth[arm] * wins[arm], worth[arm] * losses, recent[arm] / all_recent
+                )
+            if (recent[arm], own.means[arm]) > (recent[busiest], own.means[busiest]):
+                busiest = arm
+        own.spread_news()
+
+        if duels.anchor == NO_ARM or recent[duels.anchor] < recent[busiest] / 2:
+            duels.move_anchor(busiest)
+        anchor, evidence = duels.anchor, 0.0
+        level, lately = own.means[anchor], min(self.recent_wins[anchor] / recent[anchor], 1.0)
+        typical = scaled(self._typical(own.means.sum() / len(trials), level), 1 - level)
+        duels.pass_time(count, span, constants.duel_changes, typical, 0.5)
+        for arm in range(len(trials)):
+            if trials[arm] and arm != anchor:
+                won, lost = worth[arm] * wins[arm], worth[arm] * max(trials[arm] - wins[arm], 0.0)
+                evidence += self._shared_fit(arm, won, lost) - self.fits[arm]
+                # Twice the duels carry the information that the counts have about the odds ratio.
+                met = 2 * recent[anchor] / (recent[anchor] + recent[arm])
+                duels.observe(arm, met * won * (1 - lately), met * lost * lately, recent[arm] / all_recent)
+        duels.hold_anchor()
+        evidence *= constants.trust_in_evidence
+        if self.shared < constants.restless_odds * (1 - self.shared):
+            evidence += constants.restless_evidence * (own.seen.sum() - seen)
+        evidence = min(max(evidence, -MOST_EVIDENCE), MOST_EVIDENCE)
+        self.shared = scaled(self.shared, 1 / (1 + math.exp(-evidence)))
         self.summarise()
 
     def summarise(self) -> None:
+        level = self.own.means[max(self.duels.anchor, 0)]
         for arm in range(len(self.means)):
-            relative = scaled(self.relative.means[arm], self.level)
-            self.means[arm] = (1 - self.shared) * self.own.means[arm] + self.shared * relative
+            self.means[arm] = self._mixed(self.own.means[arm], scaled(level, self.duels.means[arm]))
 
-    def promise(self, arm: int, leader: int, lag: float) -> tuple[float, float, float]:
-        """How far `arm` may be above the leader, how fast trials would tell, and how fast that grows back."""
-        own, relative = self.own.promise(arm, leader, lag), self.relative.promise(arm, leader, lag)
-        promise = (1 - self.shared) * own[0] + self.shared * relative[0] + 1e-100
-        paced = (1 - self.shared) * own[1] + self.shared * relative[1]
-        growth = (1 - self.shared) * own[2] + self.shared * relative[2]
-        return promise, paced / promise, growth / promise
+    def prospects(self, arm: int, leader: int, lag: float) -> tuple[float, float, float, float]:
+        """How far `arm` may be above the leader, how fast trials would tell, and how fast that grows back.
 
-    def _pass_time(self, count: float, wins: float) -> None:
-        kept = self.age / (self.age + count)
+        The last is its chance of being ahead.
+        """
+        own, duels = self.own, self.duels
+        pace, duel_pace = own.pace(leader), duels.pace(leader)
+        # Playing the leader settles doubts about it anyway, unless the rewards are slow to come.
+        doubt = pace / 4 * (self.constants.leader_doubt + lag * pace) / (1 + lag * pace)
+        gain, paced, growth, chance = own.prospects(arm, own.means[leader], doubt)
+        duel_gain, duel_paced, duel_growth, duel_chance = duels.prospects(
+            arm, duels.means[leader], duel_pace / 4
+        )
+        per_trial = 4 * spread(self.means[leader])  # duels
+        scale = math.sqrt(per_trial)
+        paced = self._mixed(paced, scale * per_trial * (duel_paced + duel_gain * duel_pace))
+        gain, growth = self._mixed(gain, scale * duel_gain) + 1e-100, self._mixed(growth, scale * duel_growth)
+        return gain, paced / gain, growth / gain, self._mixed(chance, duel_chance)
+
+    def lead(self, arm: int, other: int) -> tuple[float, float]:
+        """How far `arm` is ahead on the arcsine scale, and the variance of that."""
+        own, duels, per_trial = self.own, self.duels, 4 * spread(self.means[arm])
+        lead = separation(own.means[arm], own.means[other])
+        duel_lead = math.sqrt(per_trial) * separation(duels.means[arm], duels.means[other])
+        paces = self._mixed(
+            own.pace(arm) + own.pace(other), per_trial * (duels.pace(arm) + duels.pace(other))
+        )
+        return self._mixed(lead, duel_lead), paces / 4 + spread(self.shared) * (lead - duel_lead) ** 2
+
+    def _mixed(self, own: float, shared: float) -> float:
+        return own + self.shared * (shared - own)
+
+    def _typical(self, average: float, top: float) -> float:
+        return average + min(self.constants.prior_from_traffic, 1.0) * (top - average)
+
+    def _pass_time(self, count: float, wins: float) -> float:
+        """Returns the logarithm of the factor by which the age has grown."""
+        constants, kept = self.constants, self.age / (self.age + count)
         self.pooled_wins = self.pooled_wins * kept + wins
         self.pooled_trials = self.pooled_trials * kept + count
-        top, average = (self.pooled_wins + 0.5) / (self.pooled_trials + 1), self.means.sum() / len(self.means)
-        typical = average + constants.PRIOR_FROM_TRAFFIC * (top - average)
-        span = math.log1p(count / (self.age + constants.WARM_UP / (typical * (1 - typical))))
-        self.own.pass_time(count, span, typical, top)
-        self.relative.pass_time(count, span, scaled(typical, 1 / self.level), scaled(top, 1 / self.level))
+        top = (self.pooled_wins + 0.5) / (self.pooled_trials + 1)
+        typical = self._typical(self.means.sum() / len(self.means), top)
+        span = math.log1p(count / (self.age + constants.warm_up / spread(typical)))
+        self.own.pass_time(count, span, 1.0, typical, top)
         self.age += count
-        switching = constants.SHARED_SWITCHING * count / (self.age + 100)
-        self.shared += switching * (constants.SHARED_PRIOR - self.shared)
+        self.shared += (
+            constants.shared_switching
+            * count
+            / (self.age + 100)
+            * (constants.shared_odds / (1 + constants.shared_odds) - self.shared)
+        )
+        return span
 
-    def _observe_relative(self, arm: int, wins: float, losses: float, share: float) -> float:
-        """Restate the counts as if the level were 1, keeping their surprise and their information."""
-        relative = float(self.relative.means[arm])
-        rate = scaled(relative, self.level)
-        restated_wins, restated_losses = wins * (1 - rate) / (1 - relative), losses * rate / relative
-        fit = self.relative.observe(arm, restated_wins, restated_losses, share)
-        fit -= restated_wins * math.log(relative) + restated_losses * math.log(1 - relative)
-        return fit + wins * math.log(rate) + losses * math.log(1 - rate)
+    def _shared_fit(self, arm: int, wins: float, losses: float) -> float:
+        """The log-likelihood of an arm's counts, had it kept its standing and moved with the anchor."""
+        anchor = self.duels.anchor
+        level = self.own.means[anchor]
+        trials = self.constants.level_clicks / spread(level)
+        level = (trials * level + min(self.recent_wins[anchor], self.recent_trials[anchor])) / (
+            trials + self.recent_trials[anchor]
+        )
+        rate = scaled(level, self.duels.means[arm])
+        variance = self.duels.log_odds_variance(arm) + self.own.pace(anchor) / spread(level)
+        a, b = shapes(rate, variance * spread(rate) ** 2)
+        return log_likelihood(max(a, SMALLEST_SHAPE), max(b, SMALLEST_SHAPE), wins, losses)

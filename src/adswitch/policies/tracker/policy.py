@@ -12,6 +12,7 @@ from adswitch.arms import Arm, Arms, arm_name, arm_names
 from adswitch.compiled import bind
 from adswitch.policies.live import LivePolicy
 from adswitch.policies.state import NO_ARM
+from adswitch.policies.tracker import version_1
 from adswitch.policies.tracker.state import TrackerState
 
 
@@ -29,12 +30,15 @@ class Tracker(LivePolicy):
     """
 
     name = "tracker"
-    saved_version = 2  # Version 1 also holds working memory, which is passed over.
+    saved_version = 2
     state: TrackerState
 
     def __init__(self, arms: Arms, *, horizon: int | None = None, seed: int | None = None) -> None:
         super().__init__(arms, horizon, seed)
         self._start(TrackerState(len(self.arms)))
+
+    def upgraded(self, record: Any, version: int) -> Any:
+        return version_1.upgraded(record, TrackerState(len(self.arms))) if version == 1 else record
 
     def choose(self, among: Iterable[Arm] | None = None) -> Any:
         """The arm to play next, out of `among` if that is given."""

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from adswitch.compiled import Floats, Ints, State, kernel, outlined
-from adswitch.policies.tracker import constants
 from adswitch.policies.tracker.beliefs import separation
-from adswitch.policies.tracker.constants import NUDGE
+from adswitch.policies.tracker.constants import Constants
+from adswitch.policies.tracker.hypotheses import NUDGE
 from adswitch.policies.tracker.model import Model
 
 TIE = 1e-12
@@ -15,23 +15,23 @@ LEAST_WEIGHT = 1e-12  # Every arm keeps a chance that a uniform draw can resolve
 
 
 @kernel
-def rival_weight(odds: float, information: float, renewal: float, lag: float) -> float:
+def rival_weight(constants: Constants, odds: float, information: float, renewal: float, lag: float) -> float:
     """A rival's traffic, where the leader's is 1.
 
     `odds` is what a trial may gain over what it is expected to cost. A trial takes `information` off the
     logarithm of that, and a round without one adds `renewal`.
     """
-    balanced = constants.EXPLORATION * odds  # Loses about as much by looking as by not looking.
+    balanced = constants.exploration * odds  # Loses about as much by looking as by not looking.
     # A look is due when trials at that rate would settle the doubt faster than it comes back.
     due = balanced * information / renewal
     weight = balanced * due * math.sqrt(due)
     if lag:
         # Until rewards come, order no more trials than will settle it.
-        enough = constants.LAG_FLOOR * balanced + math.log1p(due) / (
-            constants.LAG_CAUTION * lag * information
+        enough = constants.lag_floor * balanced + math.log1p(due) / (
+            constants.lag_caution * lag * information
         )
         weight /= 1 + weight / enough
-    return min(max(weight, LEAST_WEIGHT), 1.0)
+    return weight
 
 
 class Split(State):
@@ -57,18 +57,24 @@ class Split(State):
             if model.means[self.members[position]] > model.means[self.members[self.lead]]:
                 self.lead = position
         leader, total = self.members[self.lead], 0.0
-        lead = model.means[leader]
+        lead, constants = model.means[leader], model.constants
+        matching = lag / (lag + constants.batch_age * model.age + 1)
         upheaval = (1 - model.shared) * model.own.hazards[:NUDGE].sum()
-        renewal = constants.AGE_RENEWAL / (model.age + 10) + constants.LEADER_RENEWAL * upheaval
+        renewal = constants.age_renewal / (model.age + 10) + constants.leader_renewal * upheaval
         for position in range(size):
             arm, weight = self.members[position], 1.0
             pace = model.own.variances[arm] / (lead * (1 - lead))
             gap = separation(lead, model.means[arm])
             if gap > TIE:
-                promise, pace, growth = model.promise(arm, leader, lag)
-                information = constants.PACE_INFORMATION * pace + constants.GAP_INFORMATION * gap * gap
-                own_renewal = renewal + constants.RIVAL_RENEWAL * growth
-                weight = rival_weight(promise / gap, worth[arm] * information, own_renewal, lag)
+                gain, pace, growth, chance = model.prospects(arm, leader, lag)
+                information, own_renewal = (
+                    worth[arm] * (pace + gap * gap),
+                    renewal + constants.rival_renewal * growth,
+                )
+                weight = rival_weight(constants, gain / gap, information, own_renewal, lag)
+                weight = min(
+                    max(weight, min(2 * matching, 1.0) * chance / (1.001 - chance), LEAST_WEIGHT), 1.0
+                )
             self.chances[position], self.paces[position] = weight, worth[arm] * pace
             total += weight
         end = 0.0

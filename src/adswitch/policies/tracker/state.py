@@ -6,11 +6,12 @@ import numpy as np
 
 from adswitch.compiled import FloatCube, Floats, Ints, bind, outlined
 from adswitch.policies.state import NO_ARM, PolicyState
-from adswitch.policies.tracker import constants
 from adswitch.policies.tracker.champion import Champion
 from adswitch.policies.tracker.model import Model
 from adswitch.policies.tracker.split import Split
 from adswitch.policies.tracker.steadiness import Steadiness
+
+LONGEST_REVIEW_SPACING = 2000.0
 
 
 class TrackerState(PolicyState):
@@ -70,8 +71,8 @@ class TrackerState(PolicyState):
         rate = self.model.means[arm]
         expected = self.trials[arm] * rate
         surprise = self.steadiness.worth[arm] * (self.wins[arm] - expected) ** 2
-        surprising = surprise > constants.REVIEW_SURPRISE * expected * (1 - rate) + 1
-        pressing = surprising or self.information > constants.REVIEW_INFORMATION
+        surprising = surprise > self.model.constants.review_surprise * expected * (1 - rate) + 1
+        pressing = surprising or self.information > self.model.constants.review_information
         # A review's cost grows with the arms, so with many they are spaced out.
         if self.gathered >= self.review_spacing or (pressing and 2 * self.gathered >= self.arms):
             self.review()
@@ -89,18 +90,15 @@ class TrackerState(PolicyState):
             return
         self.steadiness.review(self.trials, self.wins)
         self.model.observe(self.trials, self.wins, self.steadiness.worth)
-        self.champion.compare(self.model, self.trials, self.wins, self.steadiness.worth)
         # The lag fades over a few times its own length, so it outlasts the delivery of a batch.
         self.lag = max(self.backlog, self.lag * 4 * self.lag / (4 * self.lag + self.gathered))
         self.gathered = self.information = self.backlog = 0.0
         self.split.divide(self.model, self.steadiness.worth, self.arms, self.lag)
         leader = self.split.lead
         rate = self.model.means[leader]
-        spacing = constants.REVIEW_SPACING * math.sqrt(self.model.age / (rate * (1 - rate)))
-        self.review_spacing = max(self.arms, 4.0, min(spacing, constants.LONGEST_REVIEW_SPACING))
-        overthrown = self.champion.defend(
-            self.model, leader, self.trials[leader] * self.steadiness.worth[leader]
-        )
+        spacing = self.model.constants.review_spacing * math.sqrt(self.model.age / (rate * (1 - rate)))
+        self.review_spacing = max(self.arms, 4.0, min(spacing, LONGEST_REVIEW_SPACING))
+        overthrown = self.champion.defend(self.model, leader, self.trials, self.steadiness.worth)
         if overthrown != NO_ARM:
             self.report_change(overthrown, leader)
         for arm in range(self.arms):
@@ -122,6 +120,8 @@ class TrackerState(PolicyState):
 
     def rearranged(self, origins: Ints) -> "TrackerState":
         """A state with one arm more or fewer. `origins` has each arm's old index, or NO_ARM for a new one."""
+        if self.model.duels.anchor not in (NO_ARM, *origins):
+            bind(TrackerState.move_anchor, self)(origins[self.model.recent_trials[origins].argmax()])
         state, old, known = TrackerState(len(origins)), self.leaves(), origins != NO_ARM
         state.random = self.random
         for name, (owner, field) in state.leaves().items():
@@ -132,8 +132,10 @@ class TrackerState(PolicyState):
                 blank[known] = value[origins[known]]
         state.arms, state.gathered = len(origins), state.trials.sum()
         state.all_pending = min(self.all_pending, int(state.pending.sum()))
-        for beliefs in (state.model.own, state.model.relative):
+        for beliefs in (state.model.own, state.model.duels):
             beliefs.marks[~known] = beliefs.clock
+        if self.model.duels.anchor != NO_ARM:
+            state.model.duels.anchor = origins.tolist().index(self.model.duels.anchor)
         if self.champion.arm in origins:
             state.champion.arm = state.champion.challenger = origins.tolist().index(self.champion.arm)
         else:
@@ -141,9 +143,12 @@ class TrackerState(PolicyState):
         bind(TrackerState.settle, state)()
         return state
 
+    def move_anchor(self, arm: int) -> None:
+        self.model.duels.move_anchor(arm)
+
     def settle(self) -> None:
         for arm in range(self.arms):
             self.model.own.summarise(arm)
-            self.model.relative.summarise(arm)
+            self.model.duels.summarise(arm)
         self.model.summarise()
         self.split.divide(self.model, self.steadiness.worth, self.arms, self.lag)
