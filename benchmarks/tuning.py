@@ -54,7 +54,7 @@ OFF = {
     "matching in large batches": {"batch_age": 1e9},
     "reviews on a surprise": {"review_surprise": 1e9},
 }
-SPREAD, STEP, PAIRS = 0.35, 0.06, 40  # of the logarithms; and the pairs of runs per row in one step
+SPREAD, STEP, PAIRS = 0.4, 0.07, 30  # of the logarithms; and the pairs of runs per row in one step
 
 
 @cache

@@ -13,13 +13,14 @@ from adswitch.stats.noise import Floats
 from adswitch.stats.verdict import threshold
 
 # This much is spread evenly. Without it, a beaten arm that overtakes during a shared swing would go unseen.
-EVEN = 0.02
+EVEN = 0.025
 # An undecided rival's traffic beside the leader's. With n of them each gets 1 / √n of it, which is the
 # quickest way to compare several arms with one.
-RIVAL_WEIGHT = 0.22
+RIVAL_WEIGHT = 0.18
+AFTER_A_TURN = 1.0  # The same once the leader has been shown to be behind, or its lead has come into doubt.
 # In log evidence: how far past the threshold a lead is pursued, and how far it may fall before it is tested.
-MARGIN = 0.5
-SUSPICION = 1.0
+MARGIN = 0.05
+SUSPICION = 1.5
 # A rival that is known to be within about this much of the leader, in log odds, gets as much traffic.
 TIE = 0.04
 
@@ -38,20 +39,21 @@ class Confirmation:
     awaited: Floats
     span: float
     error_rate: float = ERROR_RATE
-    _needs: dict[int, tuple[Floats, Floats]] = field(default_factory=dict)
+    _needs: dict[int, tuple[Floats, Floats, float]] = field(default_factory=dict)
 
     def split(self, arms: list[int], chances: Floats) -> Floats:
         """Adjust the policy's `chances` for these `arms`."""
         lead = int(chances.argmax())
         if arms[lead] not in self._needs:
             self._needs[arms[lead]] = self._find_needs(arms[lead])
-        views, ties = (x[arms] for x in self._needs[arms[lead]])
-        usual = RIVAL_WEIGHT / math.sqrt(np.count_nonzero(views) or 1)
+        views, ties, weight = self._needs[arms[lead]]
+        views, ties = views[arms], ties[arms]
+        usual = weight / math.sqrt(np.count_nonzero(views) or 1)
         weights = np.maximum(chances, chances[lead] * np.maximum(np.minimum(views / self.span, usual), ties))
         return np.asarray((1 - EVEN) / weights.sum() * weights + EVEN / len(arms))
 
-    def _find_needs(self, leader: int) -> tuple[Floats, Floats]:
-        """How many more views would show each arm to be behind `leader`, and how nearly the two are level."""
+    def _find_needs(self, leader: int) -> tuple[Floats, Floats, float]:
+        """How many views would show each arm behind `leader`, how nearly they are level, and its weight."""
         trials, rewards = self.counts.comparable
         arms = trials.shape[2]
         rivals = [arm for arm in range(arms) if arm != leader]
@@ -66,13 +68,15 @@ class Confirmation:
             )
             contrasts = [([rival], pair) for rival, pair in pairs if pair]
         lacking, gaps = np.full(arms, math.log(goal)), np.full(arms, 0.5)
+        weight = RIVAL_WEIGHT
         for compared, contrast in contrasts if trials.size else ():
             bets = run_bets(contrast, goal)
             doubted = (bets.falls > SUSPICION) * np.minimum(bets.falls, bets.lacking)
             lacking[compared] = np.where(bets.leads[:, -1] == 1, doubted, bets.lacking)
             gaps[compared] = bets.gaps
+            weight = AFTER_A_TURN if (bets.leads == -1).any() or doubted.any() else weight
         lacking[leader] = 0
         rate = (rewards[..., leader].sum() + 0.5) / (trials[..., leader].sum() + 1)
         # A view brings this much evidence on average, and luck may call for twice the average number.
         views = 2 * lacking / (rate * (1 - rate) * gaps**2 / 2)
-        return np.maximum(views - self.awaited, 0), (lacking > 0) / (1 + (gaps / TIE) ** 6)
+        return np.maximum(views - self.awaited, 0), (lacking > 0) / (1 + (gaps / TIE) ** 6), weight

@@ -15,7 +15,7 @@ from adswitch.stats.elementary import exp
 AHEAD, BEHIND, HELD = range(3)  # the purses: on the first arm, on the second, and on the lead last shown
 # The part of a purse that is staked at once. A lead that is there from the outset is likely; one that
 # reverses right after it was shown is not.
-STAKE_AT_ONCE, STAKE_ON_REVERSAL = 0.5, 0.05
+STAKE_AT_ONCE, STAKE_ON_REVERSAL = 0.7, 0.05
 STAKE_PERIODS = 48.0  # Half of the rest is staked within this many periods.
 SERIES = tuple(1 / math.factorial(power + 2) for power in range(9, -1, -1))
 

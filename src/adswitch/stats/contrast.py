@@ -15,7 +15,7 @@ NOISY_BETS = 2.8 / 2.0 ** np.arange(8)
 LARGEST_BET = 3.0
 # Those in a randomised log, as log odds ratios, and how a stake is shared among them.
 RANDOMISED_BETS = 1.8 / 2.0 ** np.arange(12)
-RANDOMISED_SHARES = np.array([12, 18, 24, 20, 12, 6, 3, 2, 1, 1, 0.5, 0.5]) / 100
+RANDOMISED_SHARES = np.array([9, 20, 32, 20, 9, 4, 2.5, 1.5, 1, 0.5, 0.25, 0.25]) / 100
 # No period counts for more than this many standard deviations, so one freak day proves nothing.
 CLIP = 3.0
 # Nor for more than this towards a noisy log's first lead, which the first days of a storm would imitate.

@@ -8,39 +8,40 @@ from adswitch.compiled import State
 @dataclass
 class Values:
     # How often arms change, and by how much. Sizes are standard deviations of the log odds.
-    fresh_changes: float = 0.3
-    near_top_changes: float = 0.07
-    nudges: float = 0.17
-    near_top_size: float = 0.45
-    nudge_size: float = 0.12
-    trust_in_changes: float = 0.47
-    contagion: float = 0.1
-    warm_up: float = 250.0
+    fresh_changes: float = 0.23
+    near_top_changes: float = 0.098
+    nudges: float = 0.16
+    near_top_size: float = 0.4
+    nudge_size: float = 0.19
+    trust_in_changes: float = 0.4
+    contagion: float = 0.073
+    longest_span: float = 0.1
+    warm_up: float = 370.0
     # What an unknown arm is expected to earn
-    prior_clicks: float = 1.0
-    prior_from_traffic: float = 0.7
+    prior_clicks: float = 1.9
+    prior_from_traffic: float = 0.65
     # A level that all arms share
-    shared_odds: float = 0.6
-    shared_switching: float = 0.13
-    trust_in_evidence: float = 0.8
-    restless_evidence: float = 0.5
-    restless_odds: float = 5.0
-    level_clicks: float = 10.0
-    duel_changes: float = 0.2
-    recent_rounds: float = 800.0
+    shared_odds: float = 0.74
+    shared_switching: float = 0.11
+    trust_in_evidence: float = 0.52
+    restless_evidence: float = 2.2
+    restless_rate: float = 15.0
+    level_clicks: float = 15.0
+    duel_changes: float = 0.25
+    recent_rounds: float = 540.0
     # The split
-    exploration: float = 0.21
-    leader_doubt: float = 0.15
-    age_renewal: float = 0.05
-    leader_renewal: float = 0.2
-    rival_renewal: float = 0.67
-    lag_caution: float = 24.0
-    lag_floor: float = 2.5
-    batch_age: float = 1.0
+    exploration: float = 0.26
+    leader_doubt: float = 0.2
+    age_renewal: float = 0.056
+    leader_renewal: float = 0.19
+    rival_renewal: float = 0.72
+    lag_caution: float = 15.0
+    lag_floor: float = 3.0
+    batch_age: float = 3.0
     # When beliefs are renewed
-    review_information: float = 0.12
-    review_spacing: float = 0.3
-    review_surprise: float = 11.0
+    review_information: float = 0.09
+    review_spacing: float = 0.34
+    review_surprise: float = 9.7
 
 
 class Constants(State):

@@ -75,8 +75,9 @@ class Model(State):
                 duels.observe(arm, met * won * (1 - lately), met * lost * lately, recent[arm] / all_recent)
         duels.hold_anchor()
         evidence *= constants.trust_in_evidence
-        if self.shared < constants.restless_odds * (1 - self.shared):
-            evidence += constants.restless_evidence * (own.seen.sum() - seen)
+        # At click rates rivals tell slowly. But a restless leader is more likely moved by a shared level.
+        restless = (own.seen.sum() - seen) / (1 + max(seen, 0.0))
+        evidence += constants.restless_evidence * restless / (1 + constants.restless_rate * spread(level))
         evidence = min(max(evidence, -MOST_EVIDENCE), MOST_EVIDENCE)
         self.shared = scaled(self.shared, 1 / (1 + math.exp(-evidence)))
         self.summarise()
@@ -128,7 +129,7 @@ class Model(State):
         self.pooled_trials = self.pooled_trials * kept + count
         top = (self.pooled_wins + 0.5) / (self.pooled_trials + 1)
         typical = self._typical(self.means.sum() / len(self.means), top)
-        span = math.log1p(count / (self.age + constants.warm_up / spread(typical)))
+        span = min(count / (self.age + constants.warm_up / spread(typical)), constants.longest_span)
         self.own.pass_time(count, span, 1.0, typical, top)
         self.age += count
         self.shared += (
