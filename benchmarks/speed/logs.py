@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -21,18 +22,54 @@ TOTALS = """
     FROM range({rows}) AS rows(i)
 """
 ISO = "%Y-%m-%dT%H:%M:%SZ"
-# What is measured, the file's name and rows, how its times are written, and what counts its trials.
+VISITS = f"SELECT row_number() OVER () AS id, * FROM ({IMPRESSIONS})"
+EVENTS = f"SELECT time, id, arm, ['view', 'click'][1 + reward] AS event FROM ({VISITS})"
+COLUMNS = (
+    "SELECT "
+    + ", ".join(f"(hash(i, {n}) % 100 < 3)::INTEGER AS ad_{n}" for n in range(4))
+    + " FROM range({rows}) AS rows(i)"
+)
+RUNNING = """
+    SELECT time, arm, count(*) OVER so_far * 9 AS trials, sum(reward) OVER so_far AS reward
+    FROM ({}) WINDOW so_far AS (PARTITION BY arm ORDER BY time ROWS UNBOUNDED PRECEDING)
+""".format(IMPRESSIONS)
+BY_DAY = "time::DATE, arm, count(*), sum(reward)"
+# What is measured, the files' names and rows, how their times are written, and what DuckDB selects.
 FILES = [
-    ("CSV, a row per impression", "iso.csv", IMPRESSIONS, ISO, "count(*)"),
-    ("CSV, day-first times", "dmy.csv", IMPRESSIONS, "%d/%m/%Y %H:%M:%S", "count(*)"),
-    ("CSV of totals, 20 arms", "totals.csv", TOTALS, "", "sum(trials)"),
+    ("CSV, a row per impression", ["iso.csv"], IMPRESSIONS, ISO, BY_DAY),
+    ("CSV, day-first times", ["dmy.csv"], IMPRESSIONS, "%d/%m/%Y %H:%M:%S", BY_DAY),
+    ("CSV of totals, 20 arms", ["totals.csv"], TOTALS, "", "time::DATE, arm, sum(trials), sum(reward)"),
     (
         "Parquet",
-        "log.parquet",
+        ["log.parquet"],
         f"SELECT * REPLACE (time::TIMESTAMP AS time) FROM ({IMPRESSIONS})",
         ISO,
-        "count(*)",
+        BY_DAY,
     ),
+    (
+        "CSV with probabilities",
+        ["chances.csv"],
+        f"SELECT *, 0.3333 AS probability FROM ({IMPRESSIONS})",
+        ISO,
+        BY_DAY,
+    ),
+    (
+        "a row per user",
+        ["users.csv"],
+        f"SELECT * EXCLUDE time FROM ({VISITS})",
+        ISO,
+        "arm, count(*), sum(reward)",
+    ),
+    ("events", ["events.csv"], EVENTS, ISO, "time::DATE, arm, event, count(*)"),
+    (
+        "a file per arm",
+        ["a.csv", "b.csv"],
+        f"SELECT time, reward FROM ({IMPRESSIONS})",
+        ISO,
+        "time::DATE, filename, count(*), sum(reward)",
+    ),
+    ("a column per arm", ["columns.csv"], COLUMNS, "", "count(*), sum(COLUMNS('ad_.*'))"),
+    ("running totals", ["running.csv"], RUNNING, ISO, "time::DATE, arm, max(trials), max(reward)"),
 ]
 
 
@@ -43,9 +80,9 @@ def write(path, query, pattern, rows):
     return path
 
 
-def analyze(path):
+def analyze(*paths):
     """Run the command, and return its peak memory in MB."""
-    command = [sys.executable, "-m", "adswitch", "analyze", path, "--json"]
+    command = [sys.executable, "-m", "adswitch", "analyze", *paths, "--json"]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = status
@@ -54,32 +91,32 @@ def analyze(path):
     return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def bare(path, trials):
+def bare(paths, selection):
     with duckdb.connect() as connection:
         connection.execute("SET enable_progress_bar = false")
-        connection.execute(
-            f"SELECT time::DATE, arm, {trials}, sum(reward) FROM '{path}' GROUP BY ALL"
-        ).fetchall()
+        reader = f"read_{paths[0].suffix[1:]}({list(map(str, paths))})"
+        connection.execute(f"SELECT {selection} FROM {reader} GROUP BY ALL").fetchall()
 
 
 def measure(quick):
     count, repeats = (10**6, 1) if quick else (10**7, 3)
-    rows = []
+    rows, peaks = [], []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         tiny = write(folder / "tiny.csv", IMPRESSIONS, ISO, 100)
         start_up = fastest(lambda: analyze(tiny))
-        for kind, file, query, pattern, trials in FILES:
-            path = write(folder / file, query, pattern, count)
-            ours = fastest(lambda path=path: analyze(path), repeats)
-            theirs = fastest(lambda path=path, trials=trials: bare(path, trials), repeats)
-            work, reference = (
-                f"`analyze`, {count:,} rows: {kind}",
-                "twice DuckDB's group-by, plus our start-up",
+        for kind, files, query, pattern, selection in FILES:
+            paths = [write(folder / file, query, pattern, count // len(files)) for file in files]
+            ours = fastest(lambda paths=paths: peaks.append(analyze(*paths)), repeats)
+            theirs = fastest(partial(bare, paths, selection), repeats)
+            reference = "twice DuckDB's group-by, plus our start-up"
+            rows.append(
+                row(f"`analyze`, {count:,} rows: {kind}", ours, reference, 2 * theirs + start_up, "s", 1)
             )
-            rows.append(row(work, ours, reference, 2 * theirs + start_up, "s", 1))
+        rows.append(
+            row(f"`analyze`, {count:,} rows: the highest peak of memory", max(peaks), "1 GB", 1000, "MB", 1)
+        )
         large, small = folder / "iso.csv", write(folder / "tenth.csv", IMPRESSIONS, ISO, count // 10)
-        rows.append(row(f"`analyze`, {count:,} rows: peak memory", analyze(large), "1 GB", 1000, "MB", 1))
-        times = [fastest(lambda path=path: analyze(path), repeats) for path in (large, small)]
+        times = [fastest(partial(analyze, path), repeats) for path in (large, small)]
         rows.append(row(f"`analyze`, {count:,} rows", times[0], "a tenth of the rows", times[1], "s", 10))
     return rows

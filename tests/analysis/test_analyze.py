@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -6,6 +7,7 @@ import pandas as pd
 import pytest
 
 from adswitch import analyze, read_log, scenario_from_log
+from adswitch.reports import analysis_text
 from benchmarks.verdict import draw, swap
 
 
@@ -93,3 +95,18 @@ def test_an_arm_that_the_traffic_has_left_is_not_called_best():
     analysis = analyze(frame_of([[20_000] * 2] * 16, rewards))
     assert analysis.weights["B"] > 0.75
     assert analysis.best != "A"
+
+
+@pytest.mark.parametrize("days", [1, 14])
+def test_a_stray_row_neither_hides_the_winner_nor_takes_the_split(days):
+    frame = frame_of([[10_000] * 2] * 14, [[300, 200]] * 14)
+    frame.loc[len(frame)] = [frame.date.iloc[-1], "C", 5, 1]
+    analysis = analyze(frame if days > 1 else frame.drop(columns="date"))
+    assert (analysis.best, analysis.weights["C"] <= 1 / 3) == ("A", True)
+
+
+def test_the_undecided_sentence_gives_its_leader_the_higher_figure():
+    for seed in range(25):
+        frame = frame_of(*draw(np.random.default_rng(seed), [[0.03] * 3] * 10, [20_000, 2000, 9000]))
+        figures = re.findall(r"(?:about|against) ([\d.]+)%", analysis_text.answer(analyze(frame))[0])
+        assert figures == sorted(figures, reverse=True)

@@ -1,7 +1,10 @@
 """Files as people save them give the clean file's totals, or a message that names the cause."""
 
+import datetime
 import gzip
 import io
+import json
+import os
 import re
 
 import openpyxl
@@ -12,6 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adswitch.logs import read_log, text
+from adswitch.logs.engine import open_engine
 from tests.logs.samples import HEADER, ROWS, assert_clean, table
 
 CLEAN = table()
@@ -45,6 +49,9 @@ FORMS = {
     "header case and spaces": table(header=(" DATE ", "Variant Name", "Impr.", "Clicks (all)")),
     "trailing separators": LINES[0] + "".join(LINES[1:]).replace("\n", ",,,\n"),
     "line break in another cell": "".join(line.strip() + ',"a\nb"\n' for line in LINES),
+    "other headers": table(header=("Ad_Date", "Ad name", "# of Impressions", "# of Website Clicks")),
+    "a time by its cells": table(header=("reporting_start", *HEADER[1:])),
+    "another case": CLEAN.replace("Café", "CAFÉ", 2),
     "padded arm": CLEAN.replace("Größe L", " Größe\u00a0L ", 3).replace("Café", "Cafe\u0301", 2),
     "thousands commas": table(number=lambda n: f'"{n:,}"'),
     "thousands points": table(";", number=grouped(".")),
@@ -119,6 +126,8 @@ def test_formats(name, frame, tmp_path):
         lambda frame: frame.astype({"arm": "category", "clicks": "Float64"}),
         lambda frame: frame.assign(date=frame.date.dt.tz_localize("UTC").dt.tz_convert("America/Denver")),
         lambda frame: [frame[:5], frame[5:]],
+        lambda frame: frame.assign(date=frame.date.dt.to_period("D"), size=pd.cut(frame.clicks, 2)),
+        lambda frame: frame.assign(size=pd.interval_range(0, len(frame))),
         pa.Table.from_pandas,
     ],
 )
@@ -134,9 +143,57 @@ def test_several_files_of_different_forms(save, frame, tmp_path):
     )
 
 
-def test_exports_that_overlap_are_pointed_out(save):
-    log = read_log([save(table(rows=ROWS[:10]), "a"), save(table(rows=ROWS[6:]), "b")])
-    assert "(4 times). If the exports overlap" in log.notes[-1]
+def test_exports_that_overlap_count_once(save):
+    partial = [(*row[:2], 500, 9) for row in ROWS[10:12]]  # The first export ends in the middle of a day.
+    log = read_log([save(table(rows=ROWS[:10] + partial), "a"), save(table(rows=ROWS[4:]), "b")])
+    assert_clean(log)
+    assert "overlap: 8 rows" in log.notes[-1]
+
+
+def test_files_for_different_devices_are_added_up(save):
+    other = [(*row[:3], row[3] + 1) for row in ROWS]
+    assert read_log([save(CLEAN, "a"), save(table(rows=other), "b")]).trials[0].tolist() == [40_000] * 2
+
+
+def test_a_folder_is_no_column(frame, tmp_path):
+    (folder := tmp_path / "date=2024-06-01").mkdir()
+    for name in ("log.parquet", "log.jsonl", "log [1] it's *.txt"):
+        WRITERS[name](frame, folder / name)
+        assert_clean(read_log(folder / name))
+
+
+def test_json_with_many_keys_rare_keys_and_a_byte_order_mark(save):
+    records = [dict(zip(HEADER, (str(row[0]), *row[1:]), strict=True)) for row in ROWS]
+    for extra in (
+        lambda at: dict.fromkeys(map(str, range(250)), 1),
+        lambda at: {f"{at} {n}": 1 for n in range(30)},
+    ):
+        lines = "".join(json.dumps(record | extra(at)) + "\n" for at, record in enumerate(records))
+        assert_clean(read_log(save("\ufeff" + lines)))
+
+
+def test_a_machine_with_many_cores_stays_within_the_memory_limit(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    with open_engine(None, None) as engine:
+        assert engine.run("SELECT current_setting('threads') AS n")["n"][0] <= 8
+
+
+def test_an_error_cell_is_no_zero(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [HEADER, *((day, arm, 50, 2) for day, arm, *_ in ROWS), (ROWS[0][0], "Café", 50, "#N/A")]:
+        book.active.append(row)
+    book.save(tmp_path / "book.xlsx")
+    log = read_log(tmp_path / "book.xlsx")
+    assert (log.trials.sum(), [group.lines for group in log.set_aside]) == (800, [(18,)])
+
+
+def test_serial_dates_of_a_workbook_that_counts_from_1904(tmp_path):
+    book = openpyxl.Workbook()
+    book.epoch = openpyxl.utils.datetime.CALENDAR_MAC_1904
+    for row in [HEADER, *(((day - datetime.date(1904, 1, 1)).days, *rest) for day, *rest in ROWS)]:
+        book.active.append(row)
+    book.save(tmp_path / "book.xlsx")
+    assert_clean(read_log(tmp_path / "book.xlsx"))
 
 
 @pytest.mark.parametrize("source", [None, 5, io.StringIO(CLEAN)])
@@ -198,7 +255,8 @@ def test_rewards_as_words(read):
         (LINES[0], {}, "no rows"),
         (CLEAN, {"reward": "sales"}, "no column is named 'sales'.*'impressions', 'clicks'"),
         (table(header=("date", "what", "impressions", "clicks")), {}, "--arm"),
-        (table(header=("when", "arm", "impressions", "clicks")), {}, "--time"),
+        (CLEAN, {"timezone": "PST", "period": "hour"}, "unknown --timezone"),
+        (CLEAN + '2024-05-16,"Café,5,1\n', {}, "quotation mark"),
         (table(header=("date", "arm", "seen", "clicks")), {}, "more reward than trials.*no --trials"),
         (table(header=("date", "arm", "clicks", "clicks")), {}, "two columns are named 'clicks'"),
         (CLEAN, {"reward": "clicks", "trials": "clicks"}, "two options"),

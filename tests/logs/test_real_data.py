@@ -1,5 +1,6 @@
 """The published totals of the real files."""
 
+import pandas as pd
 import pytest
 
 from adswitch import analyze, read_log, replay, scenario_from_log
@@ -92,3 +93,19 @@ def test_the_upworthy_file(shared):
         [2629, 2661, 2539, 2551],
         [68, 63, 49, 39],
     )
+
+
+def test_single_upworthy_tests_get_an_answer_from_their_totals(shared):
+    tests = pd.read_csv(shared / "data/upworthy/tests.csv")
+    named = 0
+    for _, rows in list(tests.groupby("test"))[:60]:
+        analysis, rates = analyze(rows), rows.clicks / rows.impressions
+        assert rates.iloc[int(analysis.leader)] > 0.95 * rates.max()
+        named += analysis.best is not None
+    assert 0 < named < 30
+
+
+def test_the_hillstrom_file(shared):
+    analysis = analyze(shared / "data/hillstrom/hillstrom.csv", reward="visit")
+    expected = {"Mens E-Mail": (21_307, 3894), "No E-Mail": (21_306, 2262), "Womens E-Mail": (21_387, 3238)}
+    assert (totals(analysis.log), analysis.best) == (expected, "Mens E-Mail")

@@ -139,3 +139,28 @@ def test_small_totals_are_not_read_as_single_trials(read):
 def test_ids_that_a_spreadsheet_has_rounded_are_not_merged(read):
     with pytest.raises(ValueError, match="a spreadsheet has rounded"):
         read("date,ad id,trials,reward\n" + "2024-05-09,1.20210E+17,5,1\n" * 2)
+
+
+@pytest.mark.parametrize("name", ["None", "null", "(not set)", "NaN"])
+def test_rows_outside_the_test_are_set_aside_unless_asked_for(name, read):
+    content = table(rows=ROWS + [(row[0], name, 900, 800) for row in ROWS * 2])
+    assert_clean(log := read(content))
+    assert "--arms" in log.notes[-1]
+    assert read(content, arms=f"Café,{name}").arms == ("Café", name)
+
+
+def test_spellings_of_one_arm_are_joined_under_the_commonest(save):
+    files = [
+        save(f"day,arm,trials,reward\n{day},{one},9,1\n{day},{two},9,1\n{day},a\u00a0b,9,1\n", str(day))
+        for day, one, two in [(1, "0", "plain"), (2, "0.0", "PLAIN"), (3, "0", "plain")]
+    ]
+    log = read_log(files)
+    assert (log.arms, log.trials.sum(axis=0).tolist()) == (("0", "a\u00a0b", "plain"), [27] * 3)
+
+
+def test_names_that_differ_in_case_and_ran_side_by_side_are_a_question(read):
+    content = table().replace("Größe L", "CAFÉ")
+    with pytest.raises(ValueError, match="--arms"):
+        read(content)
+    assert read(content, arms="Café,CAFÉ").arms == ("Café", "CAFÉ")
+    assert read(content, arms="Café").trials[0].tolist() == [40_000]

@@ -93,7 +93,7 @@ def test_offsets_are_honoured_and_a_zone_moves_the_days(read):
     content = log_of("2024-05-01 23:30:00", "2024-05-02T00:30:00+02:00", "2024-05-01T18:00:00-05:00")
     assert read(content, period="day").labels == ["2024-05-01"]
     assert read(content, period="day", timezone="Europe/Berlin").trials.ravel().tolist() == [1, 2]
-    assert read(content, period="hour", timezone="Europe/Berlin").labels[0] == "2024-05-01T23:00:00+02:00"
+    assert read(content, period="hour", timezone="europe/berlin").labels[0] == "2024-05-01T23:00:00+02:00"
 
 
 def test_dates_without_a_year_run_over_new_year(read):
@@ -148,3 +148,12 @@ def test_plain_numbers_as_times(read):
 
 def test_a_count_of_rounds_is_no_spreadsheet_date(read):
     assert read(log_of(*range(45_000, 46_000), header="round")).kind == "numbered"
+    assert read(log_of(*range(100, 100_000, 100), header="visit"), time="visit").kind == "numbered"
+
+
+@pytest.mark.parametrize("zone", ["", " +0530"])
+def test_minutes_are_kept_where_they_matter(zone, read):
+    content = log_of(*(f"14/05/2024 {hour}:{minute}{zone}" for hour in (9, 10) for minute in ("05", 45)))
+    first = "2024-05-14T03:30:00Z" if zone else "2024-05-14T09:00:00Z"
+    assert read(content, period="15min").labels[0] == first
+    assert read(content).trials[[0, -1], 0].tolist() == [1, 1]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from adswitch import checks
 from adswitch.analysis.evidence import evidence
 from adswitch.analysis.split import next_split
+from adswitch.analysis.traffic import ExpectedSplit, mismatch
 from adswitch.assessment.assess import assess
 from adswitch.logs.engine import Progress
 from adswitch.logs.log import Log, whole
@@ -64,6 +65,7 @@ class Analysis:
     leader: str | None
     arms: dict[str, ArmSummary]
     recent_from: int
+    traffic_mismatch: str | None
 
     @property
     def best(self) -> str | None:
@@ -110,6 +112,7 @@ class Analysis:
                 }
                 for name, arm in self.arms.items()
             },
+            "traffic_mismatch": self.traffic_mismatch,
             "error_rate": self.error_rate,
             "randomised": self.log.randomised,
             "period": self.log.period,
@@ -128,19 +131,22 @@ def analyze(
     sources: Sources | Log,
     *,
     error_rate: float = 0.05,
+    expect_split: ExpectedSplit | None = None,
     progress: Progress | None = None,
     **options: Unpack[LogOptions],
 ) -> Analysis:
     """Analyse a log, given as `read_log` takes it or returns it.
 
     The chance of ever naming a wrong best arm or a false change is at most `error_rate`, however often a
-    growing log is analysed. docs/statistics.md has the method and what it assumes.
+    growing log is analysed. docs/statistics.md has the method and what it assumes. The traffic is checked
+    against `expect_split`, such as [90, 10] or "even", and against the log's own probabilities.
     """
     error_rate = checks.fraction("the error rate", error_rate)
     if isinstance(sources, Log) and options:
         raise ValueError(f"this log has been read already: give {', '.join(options)} to read_log")
     log = sources if isinstance(sources, Log) else read_log(sources, progress=progress, **options)
-    found = evidence(log)
+    warning = mismatch(log, expect_split)
+    found = evidence(log, trusted=not warning)
     assessment = assess(found.counts, error_rate)
     verdict, traffic = found.in_log_periods(assessment.verdict), log.trials.sum(axis=1)
     # The last period may have just begun.
@@ -162,4 +168,4 @@ def analyze(
             last_seen=log.labels[np.flatnonzero(trials)[-1]] if trials.any() else None,
         )
     leader = None if assessment.leader is None else log.arms[assessment.leader]
-    return Analysis(log, error_rate, verdict, leader, arms, recent_from)
+    return Analysis(log, error_rate, verdict, leader, arms, recent_from, warning)

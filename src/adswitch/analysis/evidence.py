@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from adswitch.analysis import users
 from adswitch.assessment.counts import Counts
-from adswitch.assessment.tally import SQUARES, Indices, Tally
+from adswitch.assessment.tally import MOST_POOLS, SQUARES, Indices, Tally
 from adswitch.logs.log import Decisions, Log
 from adswitch.stats.noise import Floats
 from adswitch.stats.verdict import Change, Verdict
@@ -30,22 +31,36 @@ class Evidence:
         return replace(verdict, changes=tuple(changes), last_best=last_best)
 
 
-def evidence(log: Log) -> Evidence:
-    """Single decisions with their probabilities are counted just as an experiment counts them."""
-    if rows := log.decisions:
+def evidence(log: Log, trusted: bool) -> Evidence:
+    """Single decisions with their probabilities are counted just as an experiment counts them.
+
+    Args:
+        trusted: Whether the traffic matches the log's probabilities, if it has any.
+    """
+    worth = users.worth(log)
+    trials, rewards, randomised = log.trials * worth, log.rewards * worth, trusted and log.randomised
+    if randomised and (rows := log.decisions):
         order = _order_made(rows)
-        arms, pools = rows.arm[order], rows.pool[order]
-        chances, rewards = rows.probability[order], rows.reward[order]
+        arms, pools = rows.arm[order], np.minimum(rows.pool[order], MOST_POOLS + 1)
+        chances, values = rows.probability[order], rows.reward[order]
         times = (np.searchsorted(log.starts.astype(np.int64), rows.time, "right") - 1).astype(float)
         tally, paid = (
             Tally.empty(len(log.arms)).with_views(times, arms, pools, chances),
-            np.flatnonzero(rewards),
+            np.flatnonzero(values),
         )
-        tally = tally.with_rewards(paid, arms[paid], pools[paid], chances[paid], rewards[paid])
+        tally = tally.with_rewards(paid, arms[paid], pools[paid], chances[paid], values[paid])
         if tally.randomised:
-            return Evidence(tally.counts(True), tally.sums[: SQUARES + 1].sum(axis=1), tally)
-    counts = Counts(log.trials[None].astype(float), log.rewards[None], randomised=False)
-    return Evidence(counts, np.array([log.trials, log.rewards, log.rewards]) * counts.worth)
+            exact = tally.counts(True)
+            counts = Counts(exact.trials * worth, exact.rewards * worth, randomised=True)
+            return Evidence(counts, tally.sums[: SQUARES + 1].sum(axis=1) * worth, tally)
+    elif randomised and log.weighted is not None and log.provenance.rows == log.trials.sum():
+        _, weights, weighted_rewards, squares = log.weighted
+        scale = worth * weights / np.maximum(squares, 1)
+        counts = Counts((scale * weights)[None], (scale * weighted_rewards)[None], randomised=True)
+        return Evidence(counts, np.array([trials, rewards, rewards]))
+    # With no times there are no swings to measure, so the log is taken for one plain test.
+    counts = Counts(trials[None], rewards[None], randomised=log.kind == "timeless")
+    return Evidence(counts, np.array([trials, rewards, rewards]) * counts.worth)
 
 
 def _order_made(rows: Decisions) -> Indices | slice:

@@ -22,6 +22,7 @@ VIEWS, REWARD, SQUARES, WEIGHTS, WEIGHTED_REWARD, SQUARED_WEIGHTS = range(SUMS :
 SHORTEST_PERIOD = 64
 # A period doubles in length only where this many of that length fit both before and after it.
 PERIODS_PER_LENGTH = 20
+MOST_POOLS = 32  # Arms are compared within each set that requests allow. Further sets count as one.
 MERGE_EVERY = 2048  # decisions
 DRAWN = 0.99  # A decision with a lower probability shows that chance had a real part.
 

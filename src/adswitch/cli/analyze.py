@@ -18,6 +18,7 @@ from adswitch.cli.output import json_option, note
     default=0.05,
     help="The chance of ever naming a wrong best arm or a false change.",
 )
+@click.option("--expect-split", metavar="50,50", help="Check the traffic against the split that was planned.")
 @click.option("--report", type=output_path, metavar="FILE.html", help="Write a report.")
 @click.option("--split", type=output_path, metavar="FILE.csv", help="Write the next period's traffic split.")
 @click.option("--rates", type=output_path, metavar="FILE.csv", help="Write each arm's rate in each period.")
@@ -25,6 +26,7 @@ from adswitch.cli.output import json_option, note
 def command(
     files: tuple[str, ...],
     error_rate: float,
+    expect_split: str | None,
     report: Path | None,
     split: Path | None,
     rates: Path | None,
@@ -33,14 +35,14 @@ def command(
 ) -> None:
     """Say which arm is best now, when that changed, and how to split the next period's traffic.
 
-    FILES are CSV, TSV, xlsx, Parquet or JSON Lines, with a row per impression or per period; - is standard
+    FILES are CSV, TSV, xlsx, Parquet or JSON Lines, with a row per user, event, period or arm; - is standard
     input. Usual column names need no options.
     """
     from adswitch.analysis.analyze import analyze
     from adswitch.reports import analysis_text as text
 
     check_outputs(files, [report, split, rates])
-    analysis = analyze(read_log_and_tell(files, **columns), error_rate=error_rate)
+    analysis = analyze(read_log_and_tell(files, **columns), error_rate=error_rate, expect_split=expect_split)
     if report:
         from adswitch.reports.analysis import write_report
 

@@ -19,12 +19,19 @@ output_path = click.Path(dir_okay=False, writable=True, path_type=Path)
 _OPTIONS = (
     click.option("--time", metavar="COLUMN", help="The time; 'month,day' joins columns."),
     click.option("--arm", metavar="COLUMN", help="What was shown."),
-    click.option("--reward", metavar="COLUMN", help="What it earned, at most 1 a trial."),
+    click.option(
+        "--reward", metavar="COLUMN", help="What it earned, at most 1 a trial; or an event that counts."
+    ),
     click.option(
         "--trials", metavar="COLUMN", help="How often it was shown. Without one, each row is one trial."
     ),
     click.option("--probability", metavar="COLUMN", help="The chance with which the arm was chosen."),
     click.option("--arms", metavar="A,B", help="Read these arms only."),
+    click.option(
+        "--cumulative/--no-cumulative",
+        default=None,
+        help="Whether the counts are running totals. [default: by how they grow]",
+    ),
     click.option("--year", type=int, help="The year in which the log begins, if its dates have none."),
     click.option(
         "--period", help="Group rows by day, week, month, hour, 15min, … [default: by the log's span]"

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from adswitch.assessment.tally import VIEWS
+from adswitch.assessment.tally import MOST_POOLS, VIEWS
 from adswitch.experiment import settling
 from adswitch.experiment.knowledge import Knowledge
 from adswitch.experiment.learners import Learner, LiveLearner, Places, learner_for, new_policy
@@ -22,8 +22,7 @@ RewardStatus = Literal["accepted", "duplicate", "late", "unknown"]
 # have brought them. Renewing costs more with more arms, so then it waits longer.
 RENEWAL = 0.6
 FEWEST_VIEWS, MOST_VIEWS, MOST_REWARDS = 12, 4096, 256
-# Arms are compared within each set that requests allow. The sets beyond these many count as one.
-MOST_POOLS, MOST_POOLED_ARMS = 32, 512
+MOST_POOLED_ARMS = 512  # With many arms there are fewer pools.
 
 
 def _check_fit(policy: Any, settings: Settings) -> None:

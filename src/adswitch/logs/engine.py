@@ -1,5 +1,6 @@
 """DuckDB, kept off the network, within a memory limit, and interruptible."""
 
+import os
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -59,14 +60,10 @@ def open_engine(timezone: str | None, progress: Progress | None) -> Iterator[Eng
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
             "memory_limit": "700MB",
+            "threads": min(os.cpu_count() or 1, 8),  # Each needs buffers within that limit.
             "temp_directory": folder,
         }
         with duckdb.connect(config=config) as connection, ThreadPoolExecutor(1) as worker:
-            try:
-                connection.execute(f"SET TimeZone = {literal(timezone or 'UTC')}")
-            except duckdb.Error:
-                raise ValueError(
-                    f"unknown --timezone {timezone!r}: give a name such as Europe/Berlin"
-                ) from None
+            connection.execute(f"SET TimeZone = {literal(timezone or 'UTC')}")
             connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
             yield Engine(connection, Path(folder), worker, progress or (lambda share: None))

@@ -53,7 +53,7 @@ class Provenance:
     encoding: str | None
     rows: int
     set_aside: tuple[SetAside, ...]
-    remarks: tuple[str, ...]
+    remarks: list[str]
 
     def notes(self, period: str | None = None) -> list[str]:
         """Everything that the reader has to tell, in sentences."""
@@ -104,8 +104,13 @@ class Log:
     """Totals [period, arm] for every period from the first to the last, empty ones too.
 
     `starts` are datetime64, or integers where the times are plain numbers; `labels` are the same as text.
-    `randomised` says whether the log records probabilities that show a random choice of arms.
-    Such a log has its `decisions` too, if each row is one.
+
+    Attributes:
+        offered: All trials, with those of arms that were not asked for.
+        users: For a sample of the users: their arms, trials and rewards, and how many each entry stands for.
+        weighted: For the rows that have a probability p, the sums of trials, trials / p, reward / p and
+            trials / p².
+        decisions: The single rows, if each is one decision with its probability and they are not too many.
     """
 
     arms: tuple[str, ...]
@@ -115,9 +120,16 @@ class Log:
     rewards: NDArray[np.float64]
     period: str
     kind: TimeKind
-    randomised: bool
     provenance: Provenance
-    decisions: Decisions | None = None
+    offered: int
+    users: NDArray[np.float64]
+    weighted: NDArray[np.float64] | None
+    decisions: Decisions | None
+
+    @property
+    def randomised(self) -> bool:
+        """Whether the log records probabilities that show a random choice of arms."""
+        return self.weighted is not None and bool(self.weighted[1].sum() > self.weighted[0].sum())
 
     @property
     def set_aside(self) -> tuple[SetAside, ...]:

@@ -1,8 +1,10 @@
 """What a caller may say about a log that its files do not settle."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TypedDict
+from zoneinfo import available_timezones
+
+from adswitch import checks
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 
@@ -16,6 +18,7 @@ class LogOptions(TypedDict, total=False):
     trials: str | None
     probability: str | None
     arms: str | Sequence[object] | None
+    cumulative: bool | None
     year: int | None
     period: str | int | None
     timezone: str | None
@@ -25,26 +28,18 @@ class LogOptions(TypedDict, total=False):
     sheet: str | None
 
 
-@dataclass(frozen=True)
-class Options:
-    time: str | None = None
-    arm: str | None = None
-    reward: str | None = None
-    trials: str | None = None
-    probability: str | None = None
-    arms: str | Sequence[object] | None = None
-    year: int | None = None
-    period: str | int | None = None
-    timezone: str | None = None
-    date_order: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.date_order not in (None, *DATE_ORDERS):
-            raise ValueError(f"--date-order must be one of {', '.join(DATE_ORDERS)}, not {self.date_order!r}")
-        if self.decimal not in (None, ".", ","):
-            raise ValueError(f"--decimal must be '.' or ',', not {self.decimal!r}")
-        if self.year is not None and not 1971 <= self.year < 2200:
-            raise ValueError(f"--year must lie between 1971 and 2199, not {self.year}")
+def checked(options: LogOptions) -> LogOptions:
+    for name in options:
+        checks.one_of("option", name, LogOptions.__annotations__)
+    if (order := options.get("date_order")) not in (None, *DATE_ORDERS):
+        raise ValueError(f"--date-order must be one of {', '.join(DATE_ORDERS)}, not {order!r}")
+    if (mark := options.get("decimal")) not in (None, ".", ","):
+        raise ValueError(f"--decimal must be '.' or ',', not {mark!r}")
+    if (year := options.get("year")) is not None and not 1971 <= year < 2200:
+        raise ValueError(f"--year must lie between 1971 and 2199, not {year}")
+    if zone := options.get("timezone"):
+        for name in available_timezones():
+            if name.casefold() == zone.strip().casefold():
+                return options | {"timezone": name}
+        raise ValueError(f"unknown --timezone {zone!r}: give a name such as Europe/Berlin or America/Denver")
+    return options

@@ -36,6 +36,8 @@ class Period:
     def parse(cls, text: str | int, kind: TimeKind) -> "Period":
         match = re.fullmatch(r"([1-9][0-9]{0,8})?\s*([a-z]*)", str(text).strip().lower())
         count, word = (int(match[1] or 1), match[2]) if match else (0, "")
+        if kind == "timeless":
+            raise ValueError("the log has no times, so it takes no --period")
         if kind == "numbered":
             if count and not word:
                 return cls(count)
@@ -56,7 +58,7 @@ class Period:
         unit = next((unit for beyond, unit in _ladder(kind) if span > beyond), 1)
         starts = np.unique(times // unit) * unit
         step = int(np.gcd.reduce(np.diff(starts)))
-        if kind == "numbered":
+        if kind in ("numbered", "timeless"):
             return cls(unit)
         if len(starts) > 2 and np.diff(starts).min() >= 28 * DAY and step % (7 * DAY):
             return cls(1, in_months=True)
@@ -83,6 +85,8 @@ class Period:
         )
 
     def name(self, kind: TimeKind) -> str:
+        if kind == "timeless":
+            return "whole test"
         units = {"step": 1} if kind == "numbered" else {"month": 1} if self.in_months else _UNITS
         unit = next(unit for unit, length in units.items() if self.length % length == 0)
         count = self.length // units[unit]
@@ -135,6 +139,8 @@ def with_year(times: Seconds, year: int | None) -> Seconds:
 
 def labels(starts: Seconds, period: Period, kind: TimeKind, timezone: str | None) -> list[str]:
     """ISO 8601: a date for periods of whole days, --MM-DD where the year is unknown."""
+    if kind == "timeless":
+        return ["all"]
     if kind == "numbered":
         return [str(start) for start in starts.tolist()]
     whole_days = period.grain == DAY

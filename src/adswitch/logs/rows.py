@@ -1,7 +1,6 @@
 """The rows of one table as times, arms and numbers: those that can be used, and why the others cannot."""
 
-import re
-import unicodedata
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,28 +8,24 @@ import numpy as np
 
 from adswitch.logs.engine import Columns, literal
 from adswitch.logs.log import SetAside
+from adswitch.logs.names import TOTAL, TOTAL_ROW
 from adswitch.logs.numbers import doubtful_sql, is_numeric, number_sql
+from adswitch.logs.shapes import Shape
 from adswitch.logs.table import Table
-from adswitch.logs.times import BLANKS, Times, time_text
+from adswitch.logs.times import Times, time_text
 
-# What spreadsheets and ad platforms write beside a sum. "Total Care" and "Colgate Total" are arms.
-TOTAL = r"(?i)(grand |sub-?)?totals?( *[:(].*)?|summe|gesamt|gesamtergebnis|totale"
-# These may be arms too, so they are taken for a sum only where the figures agree.
-PERHAPS_TOTAL = r"(?i).*\b(all|alle|tous|todos|totals?|sum|overall|insgesamt|null|none|nan?)\b.*|\\N|\W+"
 PLACES_SHOWN = 5
 NO_REWARD = "the reward is blank"
-BAD_TIME = "the time is not a date that can be read"
 TOO_MUCH = "more reward than trials (a trial earns at most 1)"
-TOTAL_ROW = "a row of totals"
-
-
-def arm_name(cell: str) -> str | None:
-    """Names that look the same are the same. None for a cell that names no arm."""
-    name = " ".join(unicodedata.normalize("NFC", re.sub("[\0\u200b\ufeff]", "", cell)).split())
-    # Exports put an apostrophe before a name that a spreadsheet would take for a formula.
-    name = re.sub(r"^'(?=[=+@-])", "", name)
-    # Two dashes are Google Ads' empty cell, as in its rows of totals.
-    return name if name not in ("", "--") and not re.fullmatch(TOTAL, name) else None
+# Where a row has a probability p: trials, trials / p, reward / p and trials / p².
+WEIGHTED = {
+    "known": "trials",
+    "weights": "trials / probability",
+    "weighted_reward": "reward / probability",
+    "squared_weights": "trials / (probability * probability)",
+}
+POSSIBLE = "probability > 0 AND probability <= 1"
+BLANKS = " \t\u00a0\u200b\ufeff-–—"
 
 
 @dataclass(frozen=True)
@@ -38,153 +33,157 @@ class Rows:
     """One way of reading a table. With `decisions`, each row must also have a probability."""
 
     table: Table
+    shape: Shape
     times: Times
     decimal: str
     decisions: bool
     blank_is_zero: bool = False
 
     @property
-    def numbers(self) -> dict[str, int]:
-        layout = self.table.layout
-        columns = {"trials": layout.trials, "reward": layout.reward}
-        columns |= {"probability": layout.probability} if self.decisions else {}
-        return {role: at for role, at in columns.items() if at is not None}
+    def numbers(self) -> list[str]:
+        return [role for role in ("trials", "reward", "probability") if role in self.shape.cells]
+
+    @property
+    def written(self) -> list[str]:
+        """The roles whose numbers come as text."""
+        return [role for role in self.numbers if not is_numeric(self.shape.cells[role][1])]
 
     @property
     def sql(self) -> str:
         """Every row's cells, as text and as values."""
-        table = self.table
-        counts: Literal["count", "click"] = "count" if "trials" in self.numbers else "click"
+        cells = {"visitor": ("0", ""), "pool": ("0", "")} | self.shape.cells
+        counts: Literal["count", "click"] = (
+            "count" if "trials" in cells and not self.shape.events else "click"
+        )
         values = {"trials": "1"} | {
             role: number_sql(
-                f"c{at}", table.types[at], self.decimal, "chance" if role == "probability" else counts
+                f"{role}_cell", cells[role][1], self.decimal, "chance" if role[0] == "p" else counts
             )
-            for role, at in self.numbers.items()
+            for role in self.numbers
         }
         if self.blank_is_zero:
-            values["reward"] = (
-                f"CASE WHEN {_blank(f'c{table.layout.reward}')} THEN 0 ELSE {values['reward']} END"
-            )
-        arm = f"c{table.layout.arm}::VARCHAR"
-        if table.types[table.layout.arm] in ("FLOAT", "DOUBLE"):  # pandas, given ids with a gap among them
+            values["reward"] = f"CASE WHEN {_blank('reward_cell')} THEN 0 ELSE {values['reward']} END"
+        arm = "arm_cell::VARCHAR"
+        if cells["arm"][1] in ("FLOAT", "DOUBLE"):  # pandas, given ids with a gap among them
             arm = rf"regexp_replace({arm}, '\.0$', '')"
-        cells = [
-            f"{self.times.sql} AS time, {time_text(table)} AS time_text, coalesce({arm}, '') AS arm",
-            *(f"{value} AS {role}" for role, value in values.items()),
-            *(f"c{at}::VARCHAR AS {role}_text" for role, at in self.numbers.items()),
-            f"hash(c{table.layout.names.index('among')}) AS pool"
-            if "among" in table.layout.names
-            else "0 AS pool",
-            "spare IS NOT NULL AND trim(spare) <> '' AS too_long",
-        ]
-        return f"(SELECT {', '.join(cells)} FROM source)"
+        return f"""(
+            SELECT *, coalesce({arm}, '') AS arm, {", ".join(f"{sql} AS {role}" for role, sql in values.items())}
+            FROM (
+                SELECT place, {self.times.micros} AS time, {self.times.hour} AS hour,
+                    {time_text(self.table, self.shape.time)} AS time_cell,
+                    spare IS NOT NULL AND trim(spare) <> '' AS too_long,
+                    {", ".join(f"{sql} AS {role}_cell" for role, (sql, _) in cells.items())}
+                FROM raw
+            )
+        )"""
 
     def _rules(self) -> list[tuple[str, str]]:
         """What a usable row satisfies, each with the reason to give where it does not."""
         rules = [
             ("NOT too_long", "more cells than the header has (a comma in a number or name without quotes?)"),
-            (f"time {self.times.plausible}", BAD_TIME),
+            (f"(hour IS NOT NULL OR time {self.times.plausible})", "the time is not a date that can be read"),
         ]
-        if "trials" in self.numbers:
-            rules += [
-                ("trials < 1e15", "the trials are blank or not a number"),
-                ("trials >= 0", "the trials are negative"),
-                ("trials = floor(trials)", "the trials are fractional, not a whole number"),
-            ]
+        rules += [
+            ("trials < 1e15", "the trials are blank or not a number"),
+            ("trials >= 0", "the trials are negative"),
+            ("trials = floor(trials)", "the trials are fractional, not a whole number"),
+        ] * ("trials" in self.numbers)
         rules += [
             ("reward < 'infinity'::DOUBLE", "the reward is not a number"),
             ("reward >= 0", "the reward is negative"),
-            ("reward <= trials", TOO_MUCH),
         ]
-        if self.decisions:
-            rules += [
-                ("probability > 0 AND probability <= 1", "the probability is not above 0 and at most 1")
-            ]
-        return rules
+        rules += [("reward <= trials", TOO_MUCH)] * (not self.shape.events)
+        return rules + [(POSSIBLE, "the probability is not above 0 and at most 1")] * self.decisions
 
     @property
     def usable(self) -> str:
-        """Arms are left out of this: there are few, so they are checked once each, after grouping."""
+        """Arms and hours are left out of this: there are few, so they are checked once each, after grouping."""
         return " AND ".join(condition for condition, _ in self._rules())
 
     @property
-    def written(self) -> dict[str, int]:
-        """The columns whose numbers come as text."""
-        return {role: at for role, at in self.numbers.items() if not is_numeric(self.table.types[at])}
-
-    @property
     def doubtful(self) -> str:
-        return " OR ".join(doubtful_sql(f"{role}_text", role) for role in self.written) or "false"
+        return " OR ".join(doubtful_sql(f"{role}_cell::VARCHAR", role) for role in self.written) or "false"
 
-    def set_aside(self, nameless: list[str], arms: list[str] | None) -> tuple[list[SetAside], list[str]]:
-        """Why rows are unusable or have `nameless` arm cells, and some times that could not be read.
+    def set_aside(
+        self, nameless: Mapping[str, str], hours: Collection[str], arms: list[str] | None
+    ) -> list[SetAside]:
+        """Why rows are unusable, have `hours` that cannot be read, or have arm cells that are `nameless`.
 
-        With `arms`, rows of any other arm are passed over.
+        `nameless` has the reason for each such cell. With `arms`, rows of any other arm are passed over.
         """
-        texts = ["time_text", "arm", *(f"{role}_text" for role in self.numbers)]
+        cells = ["time_cell"] * bool(self.shape.time) + ["arm"] + [f"{role}_cell" for role in self.numbers]
         rules = [(f"NOT coalesce({condition}, false)", reason) for condition, reason in self._rules()]
-        is_total = (f"regexp_full_match(trim({cell}), {literal(TOTAL)})" for cell in ("time_text", "arm"))
-        sums = [cell for cell in nameless if arm_name(cell)]
+        of_arms = {
+            why: _among("arm", [c for c in nameless if nameless[c] == why]) for why in nameless.values()
+        }
+        is_total = (
+            f"regexp_full_match(trim(time_cell), {literal(TOTAL)}) OR {of_arms.get(TOTAL_ROW, 'false')}"
+        )
+        own = [cell for cell in cells if cell != "arm" or self.shape.cells["arm"][0][0] == "c"]
         reasons = [
-            (" AND ".join(map(_blank, texts)), ""),
-            (" OR ".join([*is_total, _among("arm", sums)]), TOTAL_ROW),
-            (
-                f"trim(arm) = {literal(self.table.layout.names[self.table.layout.arm])}",
-                "a repeat of the header",
-            ),
+            (" AND ".join(map(_blank, own[:2] if self.shape.events else own)), ""),
+            (is_total, TOTAL_ROW),
+            (_among("trim(arm)", [self.shape.columns["arm"]]), "a repeat of the header"),
             rules[0],
-            (f"{_blank('time_text')} AND time IS NULL", "the time is blank"),
-            rules[1],
-            (_among("arm", nameless), "the arm is blank"),
-            (f"{_blank('reward_text')} AND reward IS NULL AND trials IS NOT NULL", NO_REWARD),
+            (f"{_blank('time_cell')} AND {bool(self.shape.time)}", "the time is blank"),
+            (f"{rules[1][0]} OR {_among('hour', hours)}", rules[1][1]),
+            *((condition, why) for why, condition in of_arms.items()),
+            (f"{_blank('reward_cell')} AND reward IS NULL AND trials IS NOT NULL", NO_REWARD),
             *rules[2:],
         ]
         cases = " ".join(f"WHEN {condition} THEN {literal(reason)}" for condition, reason in reasons)
-        example = ", ".join(f"coalesce(left({text}, 40), '')" for text in texts[not self.table.layout.time :])
-        found = self.table.select(f"""
-            SELECT CASE {cases} END AS reason, count(*) AS rows, min(place, {PLACES_SHOWN}) AS places,
+        example = ", ".join(f"coalesce(left({cell}::VARCHAR, 40), '')" for cell in cells)
+        found = self.table.select(
+            f"""
+            SELECT CASE {cases} END AS reason, count(*) AS rows,
                 coalesce(sum(trials) FILTER (abs(trials) < 1e15), 0)::DOUBLE AS trials,
                 coalesce(sum(reward) FILTER (abs(reward) < 1e15), 0) AS reward,
-                arg_min(concat_ws(' | ', {example}), place) AS example,
-                arg_min(coalesce(time_text, ''), place, 50) AS times
-            FROM (SELECT row_number() OVER () AS place, * FROM {self.sql})
-            WHERE {_among("arm", nameless)}
-                OR NOT coalesce({self.usable}, false) AND {"true" if arms is None else _among("arm", arms)}
+                min(place, {PLACES_SHOWN}) AS places, arg_min(concat_ws(' | ', {example}), place) AS example
+            FROM {self.sql}
+            WHERE {_among("arm", nameless)} OR (NOT coalesce({self.usable}, false) OR {_among("hour", hours)})
+                AND {"true" if arms is None else _among("arm", arms)}
             GROUP BY 1 HAVING reason <> '' ORDER BY min(place)
-        """)
-        groups = [dict(zip(found, values, strict=True)) for values in zip(*found.values(), strict=True)]
-        lines = iter(self.table.places([int(place) for group in groups for place in group["places"]]))
+            """,
+            placed=True,
+        )
+        groups, name, unit = (
+            list(zip(*(x.tolist() for x in found.values()), strict=True)),
+            self.table.name,
+            self.table.unit,
+        )
+        lines = iter(self.table.lines([int(place) for group in groups for place in group[4]]))
         return [
             SetAside(
-                self.table.name,
-                group["reason"],
-                int(group["rows"]),
-                float(group["trials"]),
-                float(group["reward"]),
-                self.table.unit,
-                tuple(next(lines) for _ in group["places"]),
-                repr(group["example"]),
+                name, reason, rows, trials, reward, unit, tuple(next(lines) for _ in places), repr(example)
             )
-            for group in groups
-        ], [time for group in groups if group["reason"] == BAD_TIME for time in group["times"]]
+            for reason, rows, trials, reward, places, example in groups
+        ]
 
-    def totals(self, slot: str, limit: int) -> Columns:
-        """Sums by slot of time and arm cell, in order. Unusable rows have the slot -1."""
-        trials = "sum(trials)" if "trials" in self.numbers else "count(*)"
+    def totals(self, slot: str, user: str, limit: int) -> Columns:
+        """Sums by slot of time, hour, arm cell and user. Unusable rows have the slot -1."""
+        totalled = "trials" in self.numbers and not self.shape.events
+        sums = {"trials": "sum(trials)" if "trials" in self.numbers else "count(*)", "reward": "sum(reward)"}
+        if totalled:  # A running total's last value is its largest.
+            sums |= {
+                "most_trials": "max(trials)",
+                "most_reward": "max(reward)",
+                "times": "max(time) - min(time)",
+            }
+        if "probability" in self.numbers:
+            sums |= {name: f"sum(CASE WHEN {POSSIBLE} THEN {sql} END)" for name, sql in WEIGHTED.items()}
         found = self.table.select(f"""
-            SELECT CASE WHEN {self.usable} THEN {slot} ELSE -1 END AS slot, arm, count(*) AS rows,
-                coalesce({trials}, 0)::DOUBLE AS trials, coalesce(sum(reward), 0) AS reward,
-                coalesce(bool_or({self.doubtful}), false) AS doubtful
-            FROM {self.sql} GROUP BY 1, 2 LIMIT {limit}
+            SELECT CASE WHEN {self.usable} THEN {slot} ELSE -1 END AS slot, coalesce(hour, '') AS hour_text, arm,
+                {user} AS user, count(*) AS rows, coalesce(bool_or({self.doubtful}), false) AS doubtful,
+                {", ".join(f"coalesce({sql}, 0)::DOUBLE AS total_{name}" for name, sql in sums.items())}
+            FROM {self.sql} GROUP BY 1, 2, 3, 4 LIMIT {limit}
         """)
-        order = np.lexsort((found["arm"], found["slot"]))
-        return {name: np.asarray(values)[order] for name, values in found.items()}
+        return {name.removeprefix("total_"): np.asarray(values) for name, values in found.items()}
 
 
 def _blank(cell: str) -> str:
     """Empty, a dash, or a database's word for nothing."""
-    return f"coalesce(trim({cell}::VARCHAR, {literal(BLANKS + '-–—')}), '') IN ('', 'NULL', '\\N')"
+    return f"coalesce(trim({cell}::VARCHAR, {literal(BLANKS)}), '') IN ('', 'NULL', '\\N')"
 
 
-def _among(cell: str, values: list[str]) -> str:
-    return f"{cell} IN ({', '.join(map(literal, values))})" if values else "false"
+def _among(cell: str, values: Collection[str]) -> str:
+    return f"coalesce({cell} IN ({', '.join(map(literal, values))}), false)" if values else "false"

@@ -1,170 +1,166 @@
 """Settle how one table spells its times and numbers, and total it."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from adswitch.logs.dates import ISO, read_date
-from adswitch.logs.engine import Columns
-from adswitch.logs.header import no_column
+from adswitch.logs.engine import Columns, literal
+from adswitch.logs.header import plain
 from adswitch.logs.log import SetAside
 from adswitch.logs.numbers import evident_decimal
-from adswitch.logs.options import DATE_ORDERS, Options
+from adswitch.logs.options import LogOptions
 from adswitch.logs.periods import Period, slot_sql
-from adswitch.logs.rows import NO_REWARD, PERHAPS_TOTAL, Rows, arm_name
+from adswitch.logs.rows import NO_REWARD, Rows
+from adswitch.logs.shapes import shape_of
 from adswitch.logs.table import Table
-from adswitch.logs.times import read_times, time_text
+from adswitch.logs.times import MICROS, in_calendar_order, read_hours, read_times
 
-SAMPLE_ROWS = 1000
 MOST_ARMS = 2000
 TOO_MANY_ARMS = f"more than {MOST_ARMS:,} arms: check --arm, or pick some with --arms"
 MOST_CELLS = 2_000_000
 TOO_MANY_CELLS = (
     f"more than {MOST_CELLS:,} totals by period and arm: check --time and --arm, or give a longer --period"
 )
-
-
-@dataclass(frozen=True)
-class Tally:
-    """A table's totals under one reading. `names` maps each arm cell to its arm, or to None."""
-
-    rows: Rows
-    totals: Columns
-    names: dict[str, str | None]
-
-    @property
-    def unusable(self) -> int:
-        return int(self.totals["rows"][self.totals["slot"] < 0].sum())
-
-    def used(self, column: str) -> np.ndarray:
-        values: np.ndarray = self.totals[column][self.totals["slot"] >= 0]
-        return values
-
-    def sums_of_the_rest(self) -> list[str]:
-        """Arm cells, such as "All" or a rollup's NULL, that hold just what the other arms do together."""
-        named = {cell: name for cell, name in self.names.items() if name}
-        suspects = [cell for cell, name in named.items() if re.fullmatch(PERHAPS_TOTAL, name)]
-        if not suspects or len(named) < 3:
-            return []
-        index = {cell: at for at, cell in enumerate(named)}
-        arm = np.array([index.get(cell, len(index)) for cell in self.used("arm")], dtype=np.int64)
-        sums = np.array([np.bincount(arm, self.used(x), len(index) + 1)[:-1] for x in ("trials", "reward")])
-        halves = np.isclose(2 * sums, sums.sum(axis=1, keepdims=True), rtol=1e-12).all(axis=0)
-        totalled = "trials" in self.rows.numbers
-        return [cell for cell in suspects if totalled and halves[index[cell]] and sums[1, index[cell]]]
+HOUR = 3600
 
 
 class Scan:
     """Reads a table. Doubts are settled by the whole of it, but a clean one takes a single pass."""
 
-    def __init__(self, table: Table, options: Options, decisions: bool) -> None:
+    def __init__(
+        self, table: Table, options: LogOptions, own_arm: str, decisions: bool, one_user_in: int
+    ) -> None:
         self.table, self.options = table, options
-        layout = table.layout
-        needed = "probability" if decisions else "time"
-        if getattr(layout, needed) in (None, ()):
-            raise ValueError(no_column([needed], layout.names, options))
-        self.sample = self._first_cells([f"c{at}::VARCHAR" for at in range(len(layout.names))])
-        clocks = [cell for cell in self.sample[layout.time[-1]][:5] if ":" in cell] if layout.time[1:] else []
-        if any(read_date(cell, order) for cell in clocks for order in DATE_ORDERS):
-            table.layout = replace(layout, time=layout.time[-1:])  # Beside "date", "time" has the date too.
-        [self.time_sample] = self._first_cells([time_text(table)])
-        if options.arms is None and len(self.time_sample) == SAMPLE_ROWS:
+        self.sample = table.first_cells([f"c{at}" for at in range(len(table.names))])
+        self.shape = shape = shape_of(table, self.sample, options, own_arm)
+        if decisions and "probability" not in shape.cells:
+            raise ValueError("it has no column of probabilities; if it has, name that with --probability")
+        rows = Rows(
+            table, shape, read_times(table, shape.time, bool(options.get("timezone"))), ".", decisions
+        )
+        if options.get("arms") is None and len(self.sample[0]) == 1000:
             # A column of visitors' ids, named by mistake, is refused before the file is grouped by it.
-            arms = f"SELECT count(DISTINCT x) AS n FROM (SELECT c{layout.arm} AS x FROM source LIMIT 50000)"
+            arms = f"SELECT count(DISTINCT arm) AS n FROM (SELECT arm FROM {rows.sql} LIMIT 5000)"
             if table.select(arms)["n"][0] > 2 * MOST_ARMS:
                 raise ValueError(f"it has {TOO_MANY_ARMS}")
-        self.remarks: list[str] = []
-        self.set_aside: list[SetAside] = []
-        self.tally = self._settle_decimal(
-            Rows(table, read_times(table, self.time_sample, options), ".", decisions)
+        # How alike one user's rows are is measured on a sample of the users. Rows of totals are like users.
+        sampled = f"hash(visitor_cell) % {one_user_in} = 0 AND visitor_cell IS NOT NULL"
+        self.user = (
+            f"CASE WHEN {sampled} THEN hash(visitor_cell) ELSE 0 END" if "visitor" in shape.cells else "0"
         )
-        self.randomised = self._shows_random_choice()
+        if self.user == "0" and "trials" in shape.cells and not (shape.time or shape.events):
+            self.user = "hash(trials, reward)"
+        self.kind, self.order = rows.times.kind, None
+        self.remarks, self.set_aside = shape.remarks, list[SetAside]()
+        self.hours: dict[str, int] = {}
+        self.to_the_second = False
+        self.rows, self.totals = self._settle_decimal(rows)
 
-    def account(self, arms: list[str] | None) -> None:
+    def settle_times(self, order: str | None) -> None:
+        """Give each total its `time` in seconds, which is -1 where its rows are unusable."""
+        totals, usable = self.totals, self.totals["slot"] >= 0
+        named = "".join(
+            plain(self.table.names[at])[:1] for at in in_calendar_order(self.table, self.shape.time)
+        )
+        # A footer has a date, but no arm.
+        if texts := set(totals["hour_text"][usable & (totals["arm"] != "")].tolist()) - {""}:
+            order = "ymd" if named.startswith(("ymd", "md")) else order
+            dated = bool((totals["hour_text"][usable] == "").any())
+            self.hours, self.kind, self.order = read_hours(texts, order, self.options.get("timezone"), dated)
+        starts = np.array(
+            [self.hours.get(text, -1) if text else 0 for text in totals["hour_text"].tolist()], np.int64
+        )
+        totals["time"] = np.where(usable & (starts >= 0), starts + totals["slot"], -1)
+        period, hours = self._period(), np.array([*self.hours.values()])
+        brief = len(hours) and (period.grain % HOUR if period else np.ptp(hours) <= 12 * HOUR)
+        if (brief or (hours % HOUR).any()) and not self.to_the_second:
+            self.to_the_second = True
+            self.totals = self._total(self.rows)
+            self.settle_times(self.order)
+
+    def account(self, arms: Mapping[str, str], nameless: Mapping[str, str]) -> None:
         """Find out why rows were unusable, and read again where that shows a better way to read them."""
-        unread = self._explain(arms)
-        rows = self.tally.rows
-        if any(
-            not ISO.fullmatch(cell) and read_date(cell, order) for cell in unread for order in DATE_ORDERS
-        ):
-            rows = replace(rows, times=read_times(self.table, self.time_sample, self.options, thorough=True))
-        if self._blanks_are_zeros():
-            rows = replace(rows, blank_is_zero=True)
+        nameless = {cell: nameless[cell] for cell in nameless.keys() & self.totals["arm"].tolist()}
+        self.set_aside = []
+        if nameless or (self.totals["time"] < 0).any():
+            hours = set(self.totals["hour_text"].tolist()) - {"", *self.hours}
+            wanted = None if self.options.get("arms") is None else list(arms)
+            self.set_aside = self.rows.set_aside(nameless, hours, wanted)
+        if not self.rows.blank_is_zero and self._blanks_are_zeros():
+            self.rows = replace(self.rows, blank_is_zero=True)
+            self.totals = self._total(self.rows)
+            self.settle_times(self.order)
             self.remarks.append(
                 f"{self.table.name}: blank rewards are read as 0, since no reward is written as 0."
             )
-        if rows != self.tally.rows:
-            self.tally = self._total(rows)
-            self._explain(arms)
-        if rows.decimal == ",":
+            return self.account(arms, nameless)
+        if self.rows.decimal == ",":
             self.remarks.append("Numbers are read with a decimal comma: 1.234 is over a thousand.")
-        if rows.times.note:
-            self.remarks.append(rows.times.note)
+        self.remarks += filter(None, [self.rows.times.note])
+        return None
 
-    def _first_cells(self, columns: list[str]) -> list[list[str]]:
-        cells = ", ".join(f"coalesce({column}, '') AS x{at}" for at, column in enumerate(columns))
-        found = self.table.select(f"SELECT {cells} FROM source LIMIT {SAMPLE_ROWS}")
-        return [column.tolist() for column in found.values()]
+    def decisions(self, codes: Mapping[str, int]) -> Columns:
+        """Each usable row of the arm cells in `codes`, with its time in microseconds."""
+        rows = replace(self.rows, decisions=True)
 
-    def _shows_random_choice(self) -> bool:
-        """Whether the first rows carry probabilities, not all of them 1."""
-        if self.table.layout.probability is None:
-            return False
-        rows = replace(self.tally.rows, decisions=True)
-        sample = f"(SELECT probability FROM {rows.sql} LIMIT {SAMPLE_ROWS})"
-        return bool(
-            len(self.table.select(f"FROM {sample} WHERE probability > 0 AND probability < 1")["probability"])
+        def looked_up(cell: str, values: Mapping[str, int]) -> str:
+            keys = ", ".join(map(literal, values))
+            return (
+                f"{list(values.values())}[enum_code(try_cast({cell} AS ENUM({keys}))) + 1]"
+                if values
+                else "NULL"
+            )
+
+        start = f"CASE WHEN hour IS NULL THEN 0 ELSE {looked_up('hour', self.hours)}::BIGINT * {MICROS} END"
+        cells = (
+            f"time + {start} AS micros, {looked_up('arm', codes)}::INTEGER AS code, hash(pool_cell) AS pool"
         )
+        query = f"SELECT {cells}, reward, probability FROM {rows.sql} WHERE {rows.usable}"
+        return self.table.select(f"FROM ({query}) WHERE code IS NOT NULL AND micros IS NOT NULL")
 
-    def _explain(self, arms: list[str] | None) -> list[str]:
-        names = self.tally.names
-        nameless = [cell for cell, name in names.items() if name is None]
-        if not self.tally.unusable and not nameless:
-            self.set_aside = []
-            return []
-        cells = None if arms is None else [cell for cell, name in names.items() if name in arms]
-        self.set_aside, unread = self.tally.rows.set_aside(nameless, cells)
-        return unread
+    def _period(self) -> Period | None:
+        asked = self.options.get("period")
+        return None if asked is None else Period.parse(asked, self.kind)
 
-    def _total(self, rows: Rows) -> Tally:
-        kind, asked = rows.times.kind, self.options.period
-        period = None if asked is None else Period.parse(asked, kind)
-        first = self.table.select(f"SELECT time FROM {rows.sql} WHERE {rows.usable} LIMIT 1")["time"]
-        totals = rows.totals(
-            slot_sql("time", kind, period, int(first[0]) if len(first) else None), MOST_CELLS + 1
-        )
+    def _total(self, rows: Rows) -> Columns:
+        known = f"SELECT time FROM (FROM {rows.sql} LIMIT 1000) WHERE hour IS NULL AND {rows.usable} LIMIT 1"
+        first = self.table.select(known)["time"]
+        slot = slot_sql("time", self.kind, self._period(), int(first[0]) if len(first) else None)
+        past = f"time // {MICROS}" if self.to_the_second else "0"
+        totals = rows.totals(f"CASE WHEN hour IS NULL THEN {slot} ELSE {past} END", self.user, MOST_CELLS + 1)
         if len(totals["slot"]) > MOST_CELLS:
             raise ValueError(f"it has {TOO_MANY_CELLS}")
-        tally = Tally(rows, totals, {cell: arm_name(cell) for cell in set(totals["arm"])})
-        return replace(tally, names=tally.names | dict.fromkeys(tally.sums_of_the_rest()))
+        return totals
 
-    def _settle_decimal(self, rows: Rows) -> Tally:
+    def _settle_decimal(self, rows: Rows) -> tuple[Rows, Columns]:
         """1.234 and 1,234 can each be read two ways. The way that leaves fewer impossible rows is right."""
-        written = rows.written.values()
-        cells = [cell.strip() for at in written for cell in self.sample[at]]
-        known = self.options.decimal or self.table.decimal or evident_decimal(cells)
-        point = self._total(replace(rows, decimal=known or "."))
-        if known or not point.totals["doubtful"].any():
+        own = {int(at) for role in rows.written for at in re.findall(r"\bc(\d+)", self.shape.cells[role][0])}
+        cells = [cell for at in own for cell in self.sample[at]]
+        known = self.options.get("decimal") or self.table.decimal or evident_decimal(cells)
+        point = (first := replace(rows, decimal=known or "."), self._total(first))
+        if known or not point[1]["doubtful"].any():
             return point
-        comma = self._total(replace(rows, decimal=","))
-        if point.unusable < comma.unusable or all(
-            np.array_equal(point.used(column), comma.used(column)) for column in ("slot", "trials", "reward")
-        ):
-            return point
-        layout = self.table.layout
-        others = [
-            column for at, column in enumerate(self.sample) if at not in (*layout.time, layout.arm, *written)
+        comma = (second := replace(rows, decimal=","), self._total(second))
+        unusable = [totals["rows"][totals["slot"] < 0].sum() for _, totals in (point, comma)]
+        sums = [
+            [totals[x][totals["slot"] >= 0].sum() for x in ("trials", "reward")]
+            for _, totals in (point, comma)
         ]
-        plain = [cell for cell in cells if not re.fullmatch(r"[0-9]{1,3}[.,][0-9]{3}", cell)]
-        hints = {evident_decimal(column) for column in (*others, plain)} - {None}
+        if unusable[0] < unusable[1] or np.allclose(*sums, rtol=1e-12):
+            return point
+        taken = {*own, *self.shape.time, *map(int, re.findall(r"^c(\d+)", self.shape.cells["arm"][0]))}
+        others = [column for at, column in enumerate(self.sample) if at not in taken]
+        clear = [cell for cell in cells if not re.fullmatch(r"[0-9]{1,3}[.,][0-9]{3}", cell)]
+        hints = {evident_decimal(column) for column in (*others, clear)} - {None}
         # A single 1.234, or some beside a plain 20000, are as likely slips as thousands.
         ungrouped = any(len(cell) > 4 and cell.isdigit() for cell in cells)
-        if (comma.unusable + 1 < point.unusable and not ungrouped) or hints == {","}:
+        if (unusable[1] + 1 < unusable[0] and not ungrouped) or hints == {","}:
             return comma
         if hints == {"."}:
             return point
-        texts = ", ".join(f"{role}_text" for role in rows.numbers)
+        texts = ", ".join(f"{role}_cell" for role in rows.written)
         marked = self.table.select(f"SELECT {texts} FROM {rows.sql} WHERE {rows.doubtful} LIMIT 1")
         example = next(cell for [cell] in marked.values() if {".", ","} & set(str(cell)))
         raise ValueError(
@@ -174,12 +170,9 @@ class Scan:
 
     def _blanks_are_zeros(self) -> bool:
         """Some exports leave zeros out. Then none is written, and the blank rows could well earn 0."""
-        blank = next((rows for rows in self.set_aside if rows.reason == NO_REWARD), None)
-        if blank is None:
-            return False
-        rate = self.tally.used("reward").sum() / max(self.tally.used("trials").sum() + blank.trials, 1)
-        if not 0 < rate * max(blank.trials, 1) / blank.rows < 5:
-            return False
-        return not len(
-            self.table.select(f"SELECT reward FROM {self.tally.rows.sql} WHERE reward = 0 LIMIT 1")["reward"]
-        )
+        for blank in (rows for rows in self.set_aside if rows.reason == NO_REWARD):
+            trials, reward = (self.totals[x][self.totals["time"] >= 0].sum() for x in ("trials", "reward"))
+            if 0 < reward / max(trials + blank.trials, 1) * max(blank.trials, 1) / blank.rows < 5:
+                zeros = self.table.select(f"SELECT reward FROM {self.rows.sql} WHERE reward = 0 LIMIT 1")
+                return not len(zeros["reward"])
+        return False

@@ -13,8 +13,7 @@ from zlib import error as ZlibError
 import duckdb
 
 from adswitch.logs.engine import Engine, identifier, literal
-from adswitch.logs.header import find_header
-from adswitch.logs.options import Options
+from adswitch.logs.options import LogOptions
 from adswitch.logs.table import Table
 from adswitch.logs.text import TextFile, file_literal, open_delimited
 
@@ -32,7 +31,7 @@ def blamed_on(name: str) -> Iterator[None]:
         raise ValueError(f"{name}: {cause}") from error
 
 
-def open_sources(engine: Engine, sources: Sources, options: Options) -> list[Table]:
+def open_sources(engine: Engine, sources: Sources, options: LogOptions) -> list[Table]:
     several = isinstance(sources, list | tuple | Iterator) and not hasattr(sources, "read")
     listed = list(sources) if several else [sources]
     if not listed:
@@ -41,7 +40,7 @@ def open_sources(engine: Engine, sources: Sources, options: Options) -> list[Tab
     for source in listed:
         if not isinstance(source, str | os.PathLike):
             with blamed_on("DataFrame"):
-                tables.append(_open_frame(engine, source, options))
+                tables.append(_open_frame(engine, source))
             continue
         path = Path(source)
         if path.resolve() in seen:
@@ -52,7 +51,7 @@ def open_sources(engine: Engine, sources: Sources, options: Options) -> list[Tab
     return tables
 
 
-def _open_file(engine: Engine, path: Path, options: Options) -> Table:
+def _open_file(engine: Engine, path: Path, options: LogOptions) -> Table:
     name = str(path)
     if not path.is_file():  # A pipe can be read only once.
         copy = engine.scratch_file()
@@ -62,33 +61,42 @@ def _open_file(engine: Engine, path: Path, options: Options) -> Table:
     with path.open("rb") as file:
         magic = file.read(4)
     if magic == b"PAR1":
-        return _open_typed(engine, name, f"read_parquet({file_literal(path)})", options)
+        return _open_typed(engine, name, f"read_parquet({file_literal(path)}, hive_partitioning = false)")
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         from adswitch.logs.workbook import open_workbook
 
         return open_workbook(engine, name, path, options)
-    text = TextFile.open(path, magic.startswith(b"\x1f\x8b"), options.encoding)
+    text = TextFile.open(path, magic.startswith(b"\x1f\x8b"), options.get("encoding"))
     if re.match(r"\ufeff?\s*(\[\s*)?\{", "".join(text.head)):
-        return _open_json(engine, name, text, options)
+        return _open_json(engine, name, text)
     return open_delimited(engine, name, text, options)
 
 
-def _open_json(engine: Engine, name: str, text: TextFile, options: Options) -> Table:
-    reader = f"read_json({file_literal(text.as_utf8(engine))}, compression = 'uncompressed', records = true"
-    keys = list(engine.run(f"DESCRIBE FROM {reader}, maximum_depth = 1)")["column_name"])
+def _open_json(engine: Engine, name: str, text: TextFile) -> Table:
+    path = text.as_utf8(engine)
+    reader = f"{file_literal(path)}, format = 'auto', compression = 'uncompressed', hive_partitioning = false"
+    first = f"SELECT unnest(json_keys(json)) AS key FROM (FROM read_json_objects({reader}) LIMIT 20000)"
     # As text, so that one odd value sets its row aside and does not stop the reading.
-    columns = ", ".join(f"{literal(key)}: 'VARCHAR'" for key in keys)
-    table = _open_typed(engine, name, f"{reader}, format = 'auto', columns = {{{columns}}})", options)
+    columns = ", ".join(
+        f"{literal(key)}: 'VARCHAR'" for key in list(dict.fromkeys(engine.run(first)["key"]))[:5000]
+    )
+    table = _open_typed(engine, name, f"read_json({reader}, records = true, columns = {{{columns}}})", path)
     table.encoding, table.decimal, table.unit = text.encoding, ".", "record"
     return table
 
 
-def _open_frame(engine: Engine, frame: Any, options: Options) -> Table:
+def _open_frame(engine: Engine, frame: Any) -> Table:
     if hasattr(frame, "reset_index"):  # pandas keeps a time or an arm in its index.
         if any(name is not None and name not in frame.columns for name in frame.index.names):
             frame = frame.reset_index(allow_duplicates=True)
-        elif frame.index.dtype.kind == "M" and "time" not in frame.columns:
+        elif str(frame.index.dtype).startswith(("datetime", "period")) and "time" not in frame.columns:
             frame = frame.reset_index(names="time")
+        frame = frame.copy(deep=False)
+        for at, (_, column) in enumerate(frame.items()):  # DuckDB takes no periods or intervals.
+            if str(column.dtype).startswith("period"):
+                frame.isetitem(at, column.dt.start_time)
+            elif "interval" in repr(column.dtype):
+                frame.isetitem(at, column.astype(str))
     view = engine.new_name()
     try:
         engine.connection.register(view, frame)
@@ -96,12 +104,17 @@ def _open_frame(engine: Engine, frame: Any, options: Options) -> Table:
         raise ValueError(
             f"a log must be a path or a DataFrame with columns, not this {type(frame).__name__}"
         ) from None
-    return _open_typed(engine, "DataFrame", view, options)
+    return _open_typed(engine, "DataFrame", view)
 
 
-def _open_typed(engine: Engine, name: str, reader: str, options: Options) -> Table:
+def _open_typed(engine: Engine, name: str, reader: str, text: Path | None = None) -> Table:
     described = engine.run(f"DESCRIBE FROM {reader}")
-    names = list(described["column_name"])
-    columns = ", ".join(f"{identifier(column)} AS c{at}" for at, column in enumerate(names))
+    columns = ", ".join(
+        f"{identifier(column)} AS c{at}" for at, column in enumerate(described["column_name"])
+    )
+    rows = (
+        text.stat().st_size // 80 if text else int(engine.run(f"SELECT count(*) AS n FROM {reader}")["n"][0])
+    )
+    names = [column.strip().lstrip("\ufeff") for column in described["column_name"]]
     relation = f"SELECT {columns}, NULL::VARCHAR AS spare FROM {reader}"
-    return Table(engine, name, find_header([names], options)[1], relation, list(described["column_type"]))
+    return Table(engine, name, names, list(described["column_type"]), relation, rows)

@@ -1,111 +1,119 @@
 """The time of each row, as SQL."""
 
+import datetime
 import re
-import statistics
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
+from zoneinfo import ZoneInfo
 
-from adswitch.logs.dates import ISO, NO_YEAR, Pattern, read_date, settle_order
-from adswitch.logs.engine import literal
+from adswitch.logs.dates import NO_YEAR, read_date, settle_order, split_clock
 from adswitch.logs.header import plain
-from adswitch.logs.options import Options
 from adswitch.logs.table import Table
 
-# Dates, dates without a year, or plain numbers such as day 1, 2, 3.
-TimeKind = Literal["dated", "yearless", "numbered"]
+# Dates, dates without a year, plain numbers such as day 1, 2, 3, or no time at all.
+TimeKind = Literal["dated", "yearless", "numbered", "timeless"]
 
 MICROS = 1_000_000
 DAY = 86_400
-_CALENDAR_PARTS = ("year", "month", "day")
-MOST_PATTERNS = 60
-BLANKS = " \t\u00a0\u200b\ufeff"
+FIRST_DAY, LAST_DAY = 365, 84_006  # A date outside 1971 to 2199 is a placeholder or a slip.
+ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z| UTC|[+-]\d\d(:?\d\d)?)?)?")
+COMPACT = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:(T?)[0-2]\d((?:[0-5]\d){0,2})(Z?))?")
+MINUTES = r":\d\d(?::\d\d(?:[.,]\d+)?)?"
 # Columns of these names count rounds, even where the counts look like dates.
-_COUNTERS = {"round", "step", "t", "period", "index", "id"}
+COUNTER = r"round|step|t|period|index|.*(id|no|nr|num|number|count)"
 
 
 @dataclass(frozen=True)
 class Times:
-    """`sql` gives microseconds since 1970 on the log's clock (or a plain number times a million), or NULL."""
+    """`micros` gives microseconds since 1970 on the log's clock (or a plain number times a million), or NULL.
 
-    sql: str
+    For a cell that SQL cannot read, `hour` gives its text without the minutes, for `read_hours`, and `micros`
+    the time past that hour.
+    """
+
+    micros: str
+    hour: str = "NULL::VARCHAR"
     kind: TimeKind = "dated"
-    # The order of day and month, where the file had to settle it.
-    order: str | None = None
     note: str | None = None
 
     @property
     def plausible(self) -> str:
-        """A condition on the value. A date outside 1971 to 2199 is a placeholder or a slip."""
-        low, high = (0, 10**12) if self.kind == "numbered" else (365 * DAY, 84_006 * DAY)
+        low, high = (FIRST_DAY * DAY, LAST_DAY * DAY) if self.kind == "dated" else (0, 10**12)
         return f"BETWEEN {low * MICROS} AND {high * MICROS}"
 
 
-def time_text(table: Table) -> str:
-    """The time's cells as one text. A year, month and day in columns of their own are put in that order."""
+def in_calendar_order(table: Table, columns: Sequence[int]) -> list[int]:
+    """A year, month and day in columns of their own are put in that order."""
+    ranks = {at: {"year": 0, "month": 1, "day": 2}.get(plain(table.names[at]), 3) for at in columns}
+    return sorted(columns, key=ranks.__getitem__) if 1 in ranks.values() else list(columns)
+
+
+def time_text(table: Table, columns: Sequence[int]) -> str:
+    """The time's cells as one text."""
     parts = []
-    for at in _time_columns(table):
-        name, cell = plain(table.layout.names[at]), f"c{at}::VARCHAR"
-        if len(table.layout.time) > 1:
-            clock = r"'\1:00'" if name == "hour" else r"'\1'"
+    for at in in_calendar_order(table, columns):
+        cell = f"c{at}::VARCHAR"
+        if len(columns) > 1:
+            clock = r"'\1:00'" if plain(table.names[at]) == "hour" else r"'\1'"
             cell = rf"regexp_replace(trim({cell}), '^([0-9]+)(?:\.0+)?$', {clock})"
             cell = f"replace({cell}, ' 00:00:00', '')" if table.types[at].startswith("TIMESTAMP") else cell
         parts.append(cell)
-    return " || ' ' || ".join(parts) or "NULL::VARCHAR"
+    return "(" + (" || ' ' || ".join(parts) or "NULL::VARCHAR") + ")"
 
 
-def _time_columns(table: Table) -> list[int]:
-    ranks = {name: rank for rank, name in enumerate(_CALENDAR_PARTS)}
-    if not any(plain(table.layout.names[at]) == "month" for at in table.layout.time):
-        return list(table.layout.time)
-    return sorted(table.layout.time, key=lambda at: ranks.get(plain(table.layout.names[at]), len(ranks)))
-
-
-def read_times(table: Table, sample: Sequence[str], options: Options, thorough: bool = False) -> Times:
-    """Decide how the times are written. Unless `thorough`, a sample of ISO 8601 is taken at its word."""
-    if not table.layout.time:
-        return Times("0::BIGINT", "numbered")
-    text, cells = time_text(table), [cell.strip() for cell in sample if cell.strip()]
-    first, zoned = table.layout.time[0], options.timezone is not None
-    if len(table.layout.time) == 1 and re.match("DATE|TIMESTAMP", table.types[first]):
-        on_clock = zoned or "ZONE" not in table.types[first]
-        return Times(_micros(f"c{first}", on_clock))
-    counter = plain(table.layout.names[first]) in _COUNTERS
+def read_times(table: Table, columns: Sequence[int], zoned: bool) -> Times:
+    """Decide from the first rows how the times are written."""
+    if not columns:
+        return Times("0::BIGINT", kind="timeless")
+    text, first = time_text(table, columns), columns[0]
+    if len(columns) == 1 and re.match("DATE|TIMESTAMP", table.types[first]):
+        return Times(_micros(f"c{first}", zoned and "ZONE" in table.types[first]))
+    cells = [cell for cell in table.first_cells([text])[0] if cell] or [""]
     numbers = [cell for cell in cells if re.fullmatch(r"[0-9]+([.,][0-9]+)?([eE]\+?[0-9]+)?", cell)]
-    if (
-        len(numbers) > len(cells) / 2
-        and sum(not read_date(cell, "dmy") for cell in numbers) > len(numbers) / 20
-    ):
-        typical = statistics.median(float(cell.replace(",", ".")) for cell in numbers)
-        return _from_numbers(text, typical, zoned, counter)
-    padded = f"trim({text}, {literal(BLANKS)})"
-    iso = _micros(f"coalesce(try_cast({text} AS TIMESTAMPTZ), try_cast({padded} AS TIMESTAMPTZ))", zoned)
-    if not thorough and sum(bool(ISO.fullmatch(cell)) for cell in cells) > len(cells) / 2:
-        return Times(_from_iso(text, iso, cells, zoned))
-    return _from_patterns(table, iso, options)
+    compact = [found for cell in cells if (found := COMPACT.fullmatch(cell))]
+    if len(numbers) > len(cells) / 2 and len(compact) < 0.95 * len(numbers):
+        values = sorted(float(cell.replace(",", ".")) for cell in numbers)
+        return _from_numbers(
+            table, text, values, zoned, bool(re.fullmatch(COUNTER, plain(table.names[first])))
+        )
+    hour = f"nullif(regexp_replace({text}, '{MINUTES}', ':00'), '')"
+    past = f"replace(regexp_extract({text}, '{MINUTES}'), ',', '.')"
+    past = f"coalesce(epoch_us(try_cast('00' || {past} AS TIME)), 0)"
+    if len(compact) > len(cells) / 2:
+        joint, rest, zone = compact[0].groups()
+        clock = "" if joint is None else f"{joint}%H{'%M%S'[: len(rest)]}{zone}"
+        known = f"epoch_us(try_strptime({text}, '%Y%m%d{clock}'))"
+    elif sum(bool(ISO.fullmatch(cell)) for cell in cells) > len(cells) / 2:
+        known = _from_iso(text, _micros(f"try_cast({text} AS TIMESTAMPTZ)", zoned), cells, zoned)
+    else:
+        if minutes := re.search(MINUTES, cells[0]):  # Cutting at known places is far quicker.
+            start, end = minutes.span()
+            alike = f"strlen({text}) = {len(cells[0])} AND strpos({text}, ':') = {start + 1}"
+            tail = f" || right({text}, {len(cells[0]) - end})" * (end < len(cells[0]))
+            hour = f"CASE WHEN {alike} THEN left({text}, {start + 1}) || '00'{tail} ELSE {hour} END"
+        return Times(past, hour)
+    unread = f"coalesce({known}, 0) < {FIRST_DAY * DAY * MICROS}"
+    return Times(f"CASE WHEN {unread} THEN {past} ELSE {known} END", f"CASE WHEN {unread} THEN {hour} END")
 
 
-def _from_patterns(table: Table, iso: str, options: Options) -> Times:
-    # Two cells for each beginning and length stand for the whole column. A footer has a date, but no arm.
-    text, zoned = time_text(table), options.timezone is not None
-    survey = table.select(f"""
-        SELECT min(x) AS first, max(x) AS last
-        FROM (SELECT {text} AS x FROM source WHERE c{table.layout.arm}::VARCHAR <> '')
-        WHERE x <> '' GROUP BY left(x, 13), strlen(x) LIMIT 100000
-    """)
-    cells = {*survey["first"], *survey["last"]}
-    others = {cell for cell in cells if not ISO.fullmatch(cell.strip())}
-    named = "".join(plain(table.layout.names[at])[:1] for at in _time_columns(table))
-    order = "ymd" if named.startswith(("ymd", "md")) else options.date_order or settle_order(_by_date(others))
-    patterns = Counter(found[0] for cell in others if (found := read_date(cell, order or "dmy")))
-    has_iso = len(others) < len(cells)
-    dated = has_iso or 2 * sum(n for pattern, n in patterns.items() if pattern.has_year) >= patterns.total()
-    usual = [pattern for pattern, _ in patterns.most_common() if pattern.has_year == dated][:MOST_PATTERNS]
-    # %Y would take a year of two digits for one in antiquity.
-    usual.sort(key=lambda pattern: "%y" not in pattern.strptime)
-    ways = [_micros(_strptime(text, pattern), zoned) for pattern in usual] + [iso] * dated
-    return Times(f"coalesce({', '.join(ways)})", "dated" if dated else "yearless", order)
+def read_hours(
+    texts: Iterable[str], order: str | None, timezone: str | None, dated: bool
+) -> tuple[dict[str, int], TimeKind, str | None]:
+    """The seconds since 1970 of those `texts` that can be read, their kind, and the order of day and month."""
+    parts = {text: split_clock(text.replace("\u200b", "").replace("\ufeff", "")) for text in texts}
+    days = {day for day, _ in parts.values()}
+    order = order or settle_order(days)
+    dates = {day: date for day in days if (date := read_date(day, order or "dmy"))}
+    yearless = {day for day, date in dates.items() if date.year == NO_YEAR and "00" not in day}
+    dated = dated or 2 * len(yearless) <= len(dates)
+    starts, zone = {}, ZoneInfo(timezone or "UTC")
+    for text, (day, clock) in parts.items():
+        if day in dates and (day in yearless) != dated and 1971 <= dates[day].year < 2200:
+            moment = datetime.datetime.combine(dates[day], clock)
+            moment = moment.astimezone(zone) if clock.tzinfo else moment
+            starts[text] = int(moment.replace(tzinfo=datetime.UTC).timestamp())
+    return starts, "dated" if dated else "yearless", order
 
 
 def _from_iso(text: str, iso: str, cells: list[str], zoned: bool) -> str:
@@ -123,32 +131,19 @@ def _from_iso(text: str, iso: str, cells: list[str], zoned: bool) -> str:
     return iso
 
 
-def _by_date(cells: set[str]) -> list[str]:
-    """One cell for each date."""
-    return list({re.sub(r"\d\d?:[\d:.]+", "", cell): cell for cell in sorted(cells)}.values())
-
-
-def _strptime(text: str, pattern: Pattern) -> str:
-    for word, replacement in pattern.swaps:
-        text = f"replace({text}, {literal(word)}, {literal(replacement)})"
-    if pattern.has_year:
-        return f"try_strptime({text}, {literal(pattern.strptime)})"
-    return f"try_strptime('{NO_YEAR} ' || {text}, {literal('%Y ' + pattern.strptime)})"
-
-
 def _micros(instant: str, zoned: bool) -> str:
     # The connection's time zone is the log's, and a cast to TIMESTAMP reads that zone's clock.
     return f"epoch_us({instant}{'::TIMESTAMP' * zoned})"
 
 
-def _from_numbers(text: str, typical: float, zoned: bool, counter: bool) -> Times:
+def _from_numbers(table: Table, text: str, values: list[float], zoned: bool, counter: bool) -> Times:
     number = f"try_cast(replace({text}, ',', '.') AS DOUBLE)"
     for least, micros in ((1e17, 1e-3), (1e14, 1), (1e11, 1e3), (1e8, 1e6)):
-        if typical >= least:
+        if values[len(values) // 2] >= least:
             since_1970 = f"try_cast({number} * {micros} AS BIGINT)"
             return Times(_micros(f"try(make_timestamptz({since_1970}))", zoned) if zoned else since_1970)
-    # 1990 to 2050 as a spreadsheet counts days; 1970 is day 25,569.
-    if 32_874 <= typical < 55_000 and not counter:
-        serial = f"try_cast(round(({number} - 25569) * {DAY}) * {MICROS} AS BIGINT)"
+    # 1990 to 2050 as a spreadsheet counts days.
+    if 32_874 <= values[len(values) // 10] <= values[-1 - len(values) // 10] < 55_000 and not counter:
+        serial = f"try_cast(round(({number} - {table.serial_1970}) * {DAY}) * {MICROS} AS BIGINT)"
         return Times(serial, note="The times are numbers, read as a spreadsheet's dates.")
-    return Times(f"try_cast({number} * {MICROS} AS BIGINT)", "numbered")
+    return Times(f"try_cast({number} * {MICROS} AS BIGINT)", kind="numbered")

@@ -1,11 +1,10 @@
 """An analysis in words and rows, for the terminal, the page and CSV."""
 
-import csv
 import datetime
-import io
-from collections.abc import Iterable, Sequence
 
+from adswitch.analysis import users
 from adswitch.analysis.analyze import Analysis
+from adswitch.cells import as_csv
 from adswitch.logs.log import Log, whole
 from adswitch.stats.rates import Rate
 
@@ -28,6 +27,8 @@ def interval(rate: Rate) -> str:
 def when(log: Log, period: int, short: bool = False) -> str:
     """A period's start as people write it; `short` leaves out the year and the zone."""
     label = log.labels[period]
+    if log.kind == "timeless":
+        return "the start"
     if log.kind == "numbered":
         return label if short else f"{log.provenance.columns['time']} {label}"
     start: datetime.datetime = log.starts[period].item()
@@ -44,6 +45,8 @@ def periods(log: Log, count: int) -> str:
 
 def setting(analysis: Analysis) -> str:
     log = analysis.log
+    if log.kind == "timeless":
+        return f"{int(log.trials.sum()):,} trials"
     return (
         f"{int(log.trials.sum()):,} trials over {periods(log, len(log.labels))}, "
         f"from {when(log, 0)} to {when(log, -1)}"
@@ -62,7 +65,9 @@ def ranked(analysis: Analysis) -> list[str]:
 def answer(analysis: Analysis) -> list[str]:
     """What is best, then what changed."""
     log = analysis.log
-    sentences = [_best_now(analysis)]
+    sentences = [_best_now(analysis), *filter(None, [analysis.traffic_mismatch])]
+    if log.kind == "timeless":
+        return [*sentences, "The log has no times, so this is for the whole test, and cannot see changes."]
     for change in analysis.verdict.changes[-MOST_NAMED:]:
         date = f"around {when(log, change.period)}"
         if change.earliest < change.latest:
@@ -81,13 +86,14 @@ def answer(analysis: Analysis) -> list[str]:
 
 
 def _best_now(analysis: Analysis) -> str:
-    arms, recent = analysis.arms, f"since {when(analysis.log, analysis.recent_from, short=True)}"
+    arms, recent = analysis.arms, f" since {when(analysis.log, analysis.recent_from, short=True)}"
+    recent *= analysis.log.kind != "timeless"
     active = [name for name in ranked(analysis) if arms[name].recent.rate is not None]
     if len(active) < 2:
         lacking = "Cannot tell yet which arm is best: fewer than two have had traffic lately."
         return lacking if analysis.best is None else f"“{analysis.best}” is the best arm now."
     first, second = active[:2]
-    rates = f"{percent(arms[first].recent.rate)} {recent}, against {percent(arms[second].recent.rate)}"
+    rates = f"{percent(arms[first].recent.rate)}{recent}, against {percent(arms[second].recent.rate)}"
     ahead = (arms[first].recent.rate or 0) > (arms[second].recent.rate or 0)
     if analysis.best is not None:
         return f"“{analysis.best}” is the best arm now" + (
@@ -114,6 +120,10 @@ def caveats(analysis: Analysis) -> list[str]:
         if names := [f"“{name}”" for name, arm in analysis.arms.items() if arm.status == status]:
             more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
             sentences.append(f"{cause}, so not judged: {', '.join(names[:MOST_NAMED])}{more}.")
+    if (worth := users.worth(analysis.log).min()) < 0.8:
+        sentences.append(
+            f"Trials come in groups that behave alike, such as a user's, so each counts as {worth:.2g}."
+        )
     if rows := sum(group.rows for group in analysis.log.set_aside):
         sentences.append(f"Rows set aside and not counted: {rows:,}.")
     sentences.append(
@@ -140,23 +150,10 @@ def rows(analysis: Analysis) -> list[list[str]]:
 
 
 def split_csv(analysis: Analysis) -> str:
-    return _csv(("arm", "weight"), ((_inert(name), weight) for name, weight in analysis.weights.items()))
+    return as_csv([("arm", "weight"), *analysis.weights.items()])
 
 
 def rates_csv(analysis: Analysis) -> str:
     table = {name: column.tolist() for name, column in analysis.table().items()}
-    table["time"], table["arm"] = (list(map(_inert, table[name])) for name in ("time", "arm"))
-    table["rate"] = ["" if rate != rate else rate for rate in table["rate"]]
     table["reward"] = list(map(whole, table["reward"]))
-    return _csv(list(table), zip(*table.values(), strict=True))
-
-
-def _inert(text: str) -> str:
-    """An apostrophe keeps a spreadsheet from running a name such as =1+1. The reader takes it off again."""
-    return "'" + text if text.startswith(("=", "+", "-", "@")) else text
-
-
-def _csv(header: Sequence[str], body: Iterable[Sequence[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows([header, *body])
-    return text.getvalue()
+    return as_csv([list(table), *zip(*table.values(), strict=True)])

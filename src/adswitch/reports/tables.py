@@ -1,6 +1,5 @@
 """Tables for spreadsheets and data frames."""
 
-import csv
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from adswitch.cells import as_text
+from adswitch.cells import as_csv
 
 FORMATS = (".csv", ".parquet")
 
@@ -18,14 +17,8 @@ def write_table(columns: Mapping[str, NDArray[Any]], path: Path) -> None:
     if path.suffix.lower() == ".parquet":
         _write_parquet(columns, path)
         return
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(columns)
-        writer.writerows(zip(*(map(_cell, column.tolist()) for column in columns.values()), strict=True))
-
-
-def _cell(value: object) -> object:
-    return as_text(value) if isinstance(value, str) else value if value == value else None
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    path.write_text(as_csv([list(columns), *rows]), encoding="utf-8", newline="")
 
 
 def _write_parquet(columns: Mapping[str, NDArray[Any]], path: Path) -> None:

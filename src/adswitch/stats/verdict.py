@@ -142,7 +142,7 @@ class _Field:
             if running is None:
                 running = so_far[-1] > so_far[np.searchsorted(total, (1 - GONE) * total[-1], "right") - 1]
             self.idle = (so_far[1:] == 0) | (~running & (so_far[:-1] == so_far[-1]))
-            self.thin = np.zeros_like(self.idle)
+            self.thin = ~self.idle & (self.trials < THIN * self.trials.mean()) & (count == 1)
         else:
             now = np.arange(1, count + 1)
             lately = so_far[now] - so_far[np.maximum(now - np.maximum(LATELY, now // 10), 0)]
@@ -194,8 +194,9 @@ class _Field:
         excused = self.idle[:, rival]
         if self.thin[:, rival].any():
             rate = self.rewards[:, arm] / np.maximum(self.trials[:, arm], 1)
-            looks_worse = (self.rewards[:, rival] - rate * self.trials[:, rival]).cumsum() <= 0
-            excused = excused | (self.thin[:, rival] & looks_worse)
+            expected = (rate * self.trials[:, rival]).cumsum()
+            looks_better = self.rewards[:, rival].cumsum() > expected + 2 * np.sqrt(expected) + 2
+            excused = excused | (self.thin[:, rival] & ~looks_better)
         return ahead, excused & ~behind
 
     def _leads(self, arm: int, rival: int) -> list[tuple[Lead, bool]]:

@@ -1,11 +1,9 @@
 """Settled decisions and totals as CSV that `analyze` and `replay` read with no options."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 
-from adswitch.cells import as_text
+from adswitch.cells import as_csv
 from adswitch.experiment.results import iso_time
 from adswitch.service.ledger import totals
 from adswitch.service.ledger.database import Database
@@ -16,15 +14,9 @@ from adswitch.service.ledger.store import stored_settings
 ROWS_AT_A_TIME = 5000
 
 
-def _csv(rows: Iterable[Sequence[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
-
-
 def decisions_csv(database: Database, reading: Reading) -> Iterator[str]:
     progress, first = reading.snapshot.progress, reading.id << COUNT_BITS
-    names = [as_text(arm.name) for arm in reading.snapshot.settings.arms]
+    names = [arm.name for arm in reading.snapshot.settings.arms]
     spelt = lru_cache(1)(iso_time)  # The decisions of one transaction share their time.
     pool = ", pool" if progress.pools else ""
     yield f"time,arm,reward,probability{',among' if pool else ''}\n"
@@ -37,12 +29,12 @@ def decisions_csv(database: Database, reading: Reading) -> Iterator[str]:
                 first + start,
                 first + min(start + ROWS_AT_A_TIME, progress.settled),
             )
-        yield _csv((spelt(time, "microseconds"), names[arm], *rest) for time, arm, *rest in rows)
+        yield as_csv((spelt(time, "microseconds"), names[arm], *rest) for time, arm, *rest in rows)
 
 
 def totals_csv(database: Database, reading: Reading) -> Iterator[str]:
     with database.read() as transaction:
-        names = [as_text(arm.name) for arm in stored_settings(transaction, reading.id).arms]
+        names = [arm.name for arm in stored_settings(transaction, reading.id).arms]
         rows = totals.read(transaction, reading.id, at_least=1000)
     yield "time,arm,trials,reward\n"
-    yield _csv((iso_time(start / 1000), names[arm], *rest) for _, start, arm, *rest in rows)
+    yield as_csv((iso_time(start / 1000), names[arm], *rest) for _, start, arm, *rest in rows)

@@ -1,0 +1,173 @@
+"""The usable totals of all of a log's sources, on one time axis."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+
+from adswitch.logs import recounts
+from adswitch.logs.engine import Columns
+from adswitch.logs.log import Decisions, Log, Provenance, counted
+from adswitch.logs.names import OUTSIDE, TOTAL_ROW, name_arms
+from adswitch.logs.options import LogOptions
+from adswitch.logs.periods import Period, labels, with_year
+from adswitch.logs.rows import TOO_MUCH, WEIGHTED
+from adswitch.logs.scan import MOST_ARMS, MOST_CELLS, TOO_MANY_ARMS, TOO_MANY_CELLS, Scan
+from adswitch.logs.sources import blamed_on
+from adswitch.logs.times import MICROS
+
+
+class Totals:
+    """`sums` has what the scans found, with the `file` and the arm's `code` of each."""
+
+    def __init__(self, scans: list[Scan], options: LogOptions) -> None:
+        self.scans, self.options = scans, options
+        self._name_arms()
+        self._cut_into_periods()
+        cells = self._cells(self.sums)
+        self.repeated = recounts.overlap(self.sums, cells, self.size, len(scans))
+        if (twice := self.repeated[self.sums["file"], cells]).any():
+            rows = counted(int(self.sums["rows"][twice].sum()), "row")
+            self.provenance.remarks.append(f"The files overlap: {rows} that repeat others are left out.")
+            self.offered -= int(self.sums["trials"][twice].sum())
+            self.sums = _where(self.sums, ~twice)
+
+    def _name_arms(self) -> None:
+        arms, nameless, remarks = name_arms(_joined([s.totals for s in self.scans]), self.options.get("arms"))
+        _check_arms(set(arms.values()))
+        for scan in self.scans:
+            with blamed_on(scan.table.name):
+                scan.account(arms, nameless)
+        sums = _joined([scan.totals for scan in self.scans])
+        sums = _where(sums, (sums["time"] >= 0) & np.array([c not in nameless for c in sums["arm"]], bool))
+        self.offered, used = int(sums["trials"].sum()), {arms.get(cell) for cell in set(sums["arm"])}
+        self.names = [name for name in dict.fromkeys(arms.values()) if name in used]
+        self.codes = {cell: self.names.index(name) for cell, name in arms.items() if name in used}
+        sums["code"] = np.array([self.codes.get(cell, -1) for cell in sums["arm"]], np.int64)
+        self.sums = _where(sums, sums["code"] >= 0)
+        self.provenance = _provenance(self.scans, int(self.sums["rows"].sum()), remarks)
+        if not self.sums["trials"].any():
+            raise ValueError("the log has no traffic: all its trials are 0")
+
+    def _cut_into_periods(self) -> None:
+        sums, files, year = self.sums, np.unique(self.sums["file"]), self.options.get("year")
+        kinds = {self.scans[file].kind: self.scans[file].table.name for file in files}
+        if len(kinds) > 1:
+            listed = ", ".join(f"{name} has {kind} times" for kind, name in kinds.items())
+            raise ValueError(f"the files cannot be put on one time axis: {listed}")
+        [self.kind], self.yearless = kinds, "yearless" in kinds
+        if self.yearless:
+            sums["time"], self.kind = with_year(sums["time"], year), "dated" if year else self.kind
+        self.usual_period, asked = Period.suited_to(sums["time"], self.kind), self.options.get("period")
+        self.period = self.usual_period if asked is None else Period.parse(asked, self.kind)
+        index = self.period.index(sums["time"])
+        self.first, self.size = index.min(), (np.ptp(index) + 1) * len(self.names)
+        if self.size > MOST_CELLS:
+            start, end = self._labels(self.period.start(np.array([self.first, index.max()])))
+            raise ValueError(f"the log, from {start} to {end}, would have {TOO_MANY_CELLS}")
+        # Files that follow one another are parts of one log, whose column of arms went unrecognised.
+        spans = sorted((own.min(), own.max()) for own in (index[sums["file"] == file] for file in files))
+        if self.provenance.columns["arm"] == "each file" and all(a[1] < b[0] for a, b in pairwise(spans)):
+            raise ValueError("the files cover different times, so they are no arms: name a column with --arm")
+
+    def _labels(self, starts: np.ndarray) -> list[str]:
+        return labels(starts, self.period, self.kind, self.options.get("timezone"))
+
+    def _cells(self, sums: Columns) -> np.ndarray:
+        return np.asarray((self.period.index(sums["time"]) - self.first) * len(self.names) + sums["code"])
+
+    def _tables(self, sums: Columns, *names: str) -> np.ndarray:
+        tables = [np.bincount(self._cells(sums), sums[name], self.size) for name in names]
+        return np.reshape(tables, (len(names), -1, len(self.names)))
+
+    @property
+    def has_decisions(self) -> bool:
+        return "weights" in self.sums and bool((self.sums["trials"] == self.sums["rows"]).all())
+
+    def decisions(self) -> Decisions:
+        rows = _joined([scan.decisions(self.codes) for scan in self.scans])
+        rows["time"], fraction = np.divmod(rows.pop("micros"), MICROS)
+        if self.yearless:
+            rows["time"] = with_year(rows["time"], self.options.get("year"))
+        kept = ~self.repeated[rows["file"], self._cells(rows)]
+        rows["time"], rows["pool"] = (
+            rows["time"] + fraction / MICROS,
+            np.unique(rows["pool"], return_inverse=True)[1],
+        )
+        rows = _where(rows, kept)
+        order = np.argsort(rows["time"], kind="stable")
+        time, arm, pool, reward, chance = (
+            rows[x][order] for x in ("time", "code", "pool", "reward", "probability")
+        )
+        return Decisions(tuple(self.names), time, arm, pool, reward, chance, self.offered, self.provenance)
+
+    def log(self, decisions: Decisions | None) -> Log:
+        sums, cumulative = self.sums, self.options.get("cumulative")
+        if "times" in sums and cumulative is not False and self.kind != "timeless":
+            usual = np.maximum(
+                self.usual_period.start(self.usual_period.index(sums["time"])), sums["time"].min()
+            )
+            if steps := recounts.without_running_totals(sums, usual, self.names, cumulative):
+                sums = steps
+                self.provenance.remarks.append("The counts are running totals; if not, give --no-cumulative.")
+        trials, rewards = self._tables(sums, "trials", "reward")
+        recounts.credit_earlier_views(trials, rewards, self.names)
+        starts = self.period.start(self.first + np.arange(len(trials)))
+        return Log(
+            arms=tuple(self.names),
+            starts=starts.astype("datetime64[s]") if self.kind in ("dated", "yearless") else starts,
+            labels=self._labels(starts),
+            trials=trials.astype(np.int64),
+            rewards=rewards,
+            period=self.period.name(self.kind),
+            kind=self.kind,
+            provenance=self.provenance,
+            offered=self.offered,
+            users=recounts.users(self.sums, "visitor" not in self.provenance.columns),
+            weighted=self._tables(sums, *WEIGHTED) if "weights" in sums else None,
+            decisions=decisions,
+        )
+
+
+def _joined(parts: list[Columns]) -> Columns:
+    joined = {
+        name: np.concatenate([part[name] for part in parts]) for name in set.intersection(*map(set, parts))
+    }
+    return joined | {"file": np.repeat(range(len(parts)), [len(part["reward"]) for part in parts])}
+
+
+def _where(columns: Columns, kept: np.ndarray) -> Columns:
+    return columns if kept.all() else {name: column[kept] for name, column in columns.items()}
+
+
+def _check_arms(names: set[str]) -> None:
+    if len(names) > MOST_ARMS:
+        raise ValueError(f"the log has {TOO_MANY_ARMS}")
+    for name in names:
+        if re.fullmatch(r"\d[.,]\d{1,5}E\+[12]\d", name):
+            raise ValueError(
+                f"the arm {name!r} is an id that a spreadsheet has rounded, so arms may share it: "
+                "use the export as it was downloaded, or name another column with --arm"
+            )
+
+
+def _provenance(scans: list[Scan], rows: int, remarks: list[str]) -> Provenance:
+    """Refuses a log of which most is unusable: its columns are not what they were taken for."""
+    sources = tuple(scan.table.name for scan in scans)
+    set_aside = tuple(group for scan in scans for group in scan.set_aside)
+    faulty = [group for group in set_aside if group.reason not in (TOTAL_ROW, OUTSIDE)]
+    columns = scans[0].shape.columns
+    # Rewards above 1 in many rows are totals, whose column of trials went unrecognised.
+    totalled = sum(group.rows for group in faulty if group.reason == TOO_MUCH and "trials" not in columns)
+    mistaken = sum(group.rows for group in faulty) > max(rows, 10) or totalled > max(rows / 10, 3)
+    if mistaken or (set_aside and not rows):
+        worst = max(faulty or set_aside, key=lambda group: group.rows)
+        taken = ", ".join(f"--{role} {name!r}" for role, name in columns.items() if role != "visitor")
+        hint = "" if "trials" in columns else ", and with no --trials each row is one trial"
+        usable = f"only {counted(rows, 'row')}" if rows else "no row"
+        raise ValueError(f"{usable} could be used. {worst} The columns were {taken}{hint}")
+    if not rows:
+        raise ValueError(f"{', '.join(sources)}: there are no rows of data below the header")
+    encodings = dict.fromkeys(scan.table.encoding for scan in scans if scan.table.encoding)
+    remarks += dict.fromkeys(remark for scan in scans for remark in scan.remarks)
+    return Provenance(sources, columns, ", ".join(encodings) or None, rows, set_aside, remarks)
