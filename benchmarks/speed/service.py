@@ -1,5 +1,6 @@
 """Durable decisions over HTTP, from wrk on loopback, with tracker and 10 arms."""
 
+import itertools
 import subprocess
 import sys
 import tempfile
@@ -93,7 +94,7 @@ def reference(folder):
 def against_the_reference(server, reference_url, seconds, rounds):
     batches = {"connections": 8, "batch": BATCH}
     cases = {
-        "Decisions, 64 connections": ({}, 1 / 1.5),
+        "Decisions, 64 connections": ({}, 1 / 4),
         "Decisions, each with a new visitor": ({"visitors": True}, 1 / 1.5),
         "Decisions in batches of 1,000": (batches, 1 / 20),
         "Decisions in batches, each with a new visitor": (batches | {"visitors": True}, None),
@@ -136,7 +137,41 @@ def through_the_client(server, reference_url, rounds):
                     f"{REFERENCE}, one connection",
                     theirs,
                     unit,
+                    2.5 if kind == "Decisions" and size == 1 else None,
                 )
+
+
+def during_other_work(folder, seconds):
+    """One experiment's p99 at 8 connections, while another caller keeps at some heavy work."""
+    empty_cache, many = {"NUMBA_CACHE_DIR": f"{folder}/cache"}, [f"arm {number}" for number in range(1000)]
+    with closing(Process(f"{folder}/busy.db", settings=empty_cache)) as server, ThreadPoolExecutor(1) as pool:
+        _, url = experiment(server)
+        for _ in range(990):
+            experiment(server, "AB")
+        large, _ = experiment(server, many)
+        for _ in range(100):
+            server.reward_many(server.decide_many(BATCH, large)[::20], 1)
+        policies = itertools.cycle(["ucb", "successive-elimination", "explore-then-exploit", "naive"])
+
+        def grow():
+            name, _ = experiment(server, many[:100])
+            server.decide(name), server.put(many, name), server.admin.delete(f"/v1/experiments/{name}")
+
+        stalls = {
+            "a policy compiles": lambda: server.admin.put(
+                "/v1/experiments/new", json={"arms": ["A", "B"], "policy": next(policies), "horizon": 1000}
+            ),
+            "an experiment grows from 100 to 1,000 arms": grow,
+            "bulk OFREP reads 1,000 experiments": lambda: server.client.post("/ofrep/v1/evaluate/flags"),
+            "1,000 arms' results are read": lambda: server.get(large),
+            "1,000 arms are served": lambda: server.decide_many(50, large),
+        }
+        usual = typical([load(url, seconds, connections=8) for _ in range(3)]).p99_ms
+        for stall, work in stalls.items():
+            run = pool.submit(load, url, 2 * seconds, connections=8)
+            while not run.done():
+                work()
+            yield row(f"p99 while {stall}", run.result().p99_ms, "with nothing else to do", usual, "ms", 3)
 
 
 def as_the_ledger_grows(folder, sizes, rounds):
@@ -196,6 +231,7 @@ def measure(quick):
         with closing(Process(f"{folder}/speed.db")) as server:
             figures = list(against_the_reference(server, reference_url, seconds, rounds))
             figures += through_the_client(server, reference_url, rounds)
+        figures += during_other_work(folder, seconds)
         figures += as_the_ledger_grows(
             folder, (20_000, 200_000) if quick else (100_000, 1_000_000), rounds + 2
         )

@@ -3,7 +3,9 @@ import io
 import json
 import math
 import pickle
+import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -141,3 +143,36 @@ def test_threads_lose_no_update():
         sys.setswitchinterval(interval)
     assert policy.state.updates == 80_000
     assert len(policy.changes) > 20
+
+
+@pytest.mark.parametrize("spec", ["adswitch", "adswitch-k", "successive-elimination", "naive"])
+def test_threads_share_a_policy_that_needs_its_updates_in_order(spec):
+    policy = adswitch.make(spec, 2, horizon=10**5, seed=1)
+
+    def work(_):
+        for _ in range(500):
+            arm = policy.choose()
+            time.sleep(0)
+            policy.update(arm, arm)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(4)))
+        assert policy.state.updates == 2000
+        with pytest.raises(ValueError, match="did not expect"):
+            pool.submit(policy.update, 0, 1.0).result()
+
+
+def test_forked_workers_make_choices_of_their_own_unless_seeded():
+    code = """
+import adswitch, os
+fresh, seeded, experiment = adswitch.make("tracker", 9), adswitch.make("tracker", 9, seed=1), adswitch.Experiment(9)
+for choose in (fresh.choose, seeded.choose, lambda: experiment.decide().arm):
+    choose()
+    for _ in range(3):
+        if not os.fork():
+            print(*(choose() for _ in range(20)), sep="", flush=True)
+            os._exit(0)
+        os.wait()
+"""
+    lines = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert [len(set(lines[at : at + 3])) for at in (0, 3, 6)] == [3, 1, 3]

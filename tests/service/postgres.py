@@ -62,6 +62,14 @@ class Cluster:
             connection.execute(f"CREATE SCHEMA {name}")
         return f"{url}?options=-csearch_path%3D{name}"
 
+    def new_real_database(self, encoding="UTF8"):
+        name = f"test{next(self.numbers)}"
+        with psycopg.connect(
+            f"postgresql://postgres@127.0.0.1:{self.port}/postgres", autocommit=True
+        ) as connection:
+            connection.execute(f"CREATE DATABASE {name} ENCODING '{encoding}' TEMPLATE template0")
+        return name
+
     def close(self):
         self.crash(check=False)
         shutil.rmtree(self.folder)

@@ -11,7 +11,7 @@ import httpx
 
 from adswitch.service.web import server
 
-ADMIN, CLIENT = "admin-key", "client-key"
+ADMIN, CLIENT, PAGE = "admin-key", "client-key", "page-key"
 
 
 def wait_for(condition, seconds=60):
@@ -32,7 +32,7 @@ class Api:
 
     def __init__(self, url):
         self.url = url
-        self.admin, self.client = (
+        self.admin, self.client, self.page = (
             httpx.Client(
                 base_url=url,
                 headers={"Authorization": f"Bearer {key}"},
@@ -40,7 +40,7 @@ class Api:
                 verify=False,
                 trust_env=False,
             )
-            for key in (ADMIN, CLIENT)
+            for key in (ADMIN, CLIENT, PAGE)
         )
 
     def put(self, arms="ABC", name="e", **settings):
@@ -73,6 +73,7 @@ class Api:
     def close(self):
         self.admin.close()
         self.client.close()
+        self.page.close()
 
 
 class Clock:
@@ -88,7 +89,7 @@ class Threaded(Api):
         listener, url = server.listen("127.0.0.1", 0)
         super().__init__(url)
         self.location = location
-        self.ledger, _ = server.open_ledger(location, ADMIN, CLIENT)
+        self.ledger, _ = server.open_ledger(location, ADMIN, CLIENT, PAGE)
         self.clock = self.ledger.clock = clock or Clock()
         self._server = server.prepare(self.ledger, sample)
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
@@ -117,17 +118,23 @@ class Threaded(Api):
 class Process(Api):
     """`adswitch serve`. `announced` is what it printed."""
 
-    def __init__(self, location, port=0, keys=True, **options):
+    def __init__(self, location, port=0, keys=True, words=(), settings=None, wrapper=(), **options):
         self.location, self.port, self._options = location, port, options
         self._environment = {name: value for name, value in os.environ.items() if "ADSWITCH_" not in name}
+        self._environment |= settings or {}
+        self._command = [*wrapper, sys.executable, "-m", "adswitch", "serve", "--json", *words]
         if keys:
-            self._environment |= {"ADSWITCH_ADMIN_KEY": ADMIN, "ADSWITCH_CLIENT_KEY": CLIENT}
+            self._environment |= {
+                "ADSWITCH_ADMIN_KEY": ADMIN,
+                "ADSWITCH_CLIENT_KEY": CLIENT,
+                "ADSWITCH_PAGE_KEY": PAGE,
+            }
         self.start()
         super().__init__(self.announced["url"])
 
     def start(self):
         database = ["--database", self.location] if self.location else []
-        command = [sys.executable, "-m", "adswitch", "serve", *database, "--port", str(self.port), "--json"]
+        command = [*self._command, *database, "--port", str(self.port)]
         self.process = subprocess.Popen(
             command, env=self._environment, stdout=subprocess.PIPE, **self._options
         )

@@ -8,7 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from tests.service.servers import ADMIN, CLIENT, Threaded
+from tests.service.servers import ADMIN, CLIENT, PAGE, Threaded
 
 expect.set_options(timeout=30_000)
 AWKWARD = '</script><img src=x onerror="window.ran=1">'
@@ -71,10 +71,11 @@ def test_from_signing_in_to_a_click_on_another_site(web, page, site, tmp_path):
 
     page.add_init_script("AbortSignal.timeout = () => undefined")  # A busy machine is no slow service.
     for _ in range(2):
-        page.goto(site)
-        expect(page.locator("#offer")).to_have_text(AWKWARD)
-    with page.expect_response(lambda response: response.request.method == "POST"):
-        page.locator("#offer").click()
+        with page.expect_response("**/shown?*"):
+            page.goto(site)
+        expect(page.locator("button")).to_have_text(AWKWARD)
+    with page.expect_response("**/rewards?*"):
+        page.locator("button").click()
     assert web.counts(name="banner") == web.counts("reward", "banner") == {AWKWARD: 1, "plain": 0}
     assert page.evaluate("window.ran") is None
 
@@ -99,12 +100,12 @@ def test_the_dashboard_names_the_change(web, page, dice, policy, tmp_path):
 
 
 def test_the_sample_page_and_the_fallback(sqlite, page, closed_later, tmp_path):
-    web = closed_later(Threaded(sqlite, sample={"experiment": "e", "key": CLIENT, "fallback": "Default"}))
-    web.put(["Free shipping", "A free mug"])
-    page.route("**/decisions", lambda route: None, times=1)  # No answer ever comes.
+    web = closed_later(Threaded(sqlite, sample={"experiment": "e", "key": PAGE, "fallback": "Default"}))
+    web.put(["Free shipping", "A free mug"], origins=["http://127.0.0.1"])
+    page.route("**/decisions?*", lambda route: None, times=1)  # No answer ever comes.
     page.goto(f"{web.url}/sample")
     expect(page.locator("#offer")).to_have_text("Default")
-    page.route("**/decisions", lambda route: route.abort(), times=1)
+    page.route("**/decisions?*", lambda route: route.abort(), times=1)
     page.reload()
     expect(page.locator("#offer")).to_have_text("Default")
     page.locator("#offer").click()
@@ -114,7 +115,7 @@ def test_the_sample_page_and_the_fallback(sqlite, page, closed_later, tmp_path):
     page.reload()
     expect(page.get_by_role("status")).to_contain_text("a chance of 50.0%")
     page.screenshot(path=tmp_path / "sample.png")
-    page.route("**/rewards", lambda route: route.abort(), times=1)  # The snippet tries again.
+    page.route("**/rewards?*", lambda route: route.abort(), times=1)  # The snippet tries again.
     for status in ("accepted", "duplicate"):
         page.locator("#offer").click()
         expect(page.get_by_role("status")).to_have_text(f"Your click: {status}.")

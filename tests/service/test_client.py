@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import subprocess
 import sys
@@ -9,9 +10,10 @@ from contextlib import suppress
 
 import pytest
 
-from adswitch.client import Client
+from adswitch.client import AsyncClient, Client, wire
 from tests.service.postgres import free_port
 from tests.service.servers import CLIENT, Process
+from tests.service.sites import Network
 
 
 @pytest.fixture
@@ -84,3 +86,47 @@ def test_the_client_needs_only_the_standard_library():
         "print(*{name.split('.')[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["adswitch"]
+
+
+def test_the_asyncio_client(web, client, closed_later):
+    frozen = closed_later(Network(web.url))
+    frozen.open.clear()
+
+    async def use(patient, hasty):
+        decisions = await asyncio.gather(*(patient.decide("e", default="Z", visitor=n) for n in range(20)))
+        statuses = [await patient.reward(decisions[0]), await patient.reward_visitor("e", 1)]
+        await patient.close()
+        return statuses, (await hasty.decide("e", default="Z")).error
+
+    found = asyncio.run(
+        use(AsyncClient(web.url, CLIENT, timeout=60), AsyncClient(frozen.url, CLIENT, timeout=0.1))
+    )
+    assert (found, web.total()) == ((["accepted"] * 2, "no reply in 0.1 seconds"), 20)
+
+
+def test_calls_start_no_thread_and_work_where_none_can_start(web, client, monkeypatch):
+    attempts = []
+
+    class Refused:
+        def __init__(self, **_):
+            attempts.append(self)
+
+        def start(self):
+            raise RuntimeError("can't create new thread at interpreter shutdown")
+
+    monkeypatch.setattr("adswitch.client.blocking.threading", type("threading", (), {"Thread": Refused}))
+    assert [client.reward(client.decide("e", default="Z")) for _ in range(3)] == ["accepted"] * 3
+    assert len(attempts) == 1
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        b"Content-Length: 5\r\n\r\n0\r\n\r\n",
+        b"Transfer-Encoding: chunked\r\n\r\n2\r\n0\r\r\n3;x\r\n\n\r\n\r\n0\r\n\r\n",
+    ],
+)
+def test_a_reply_is_whole_only_with_its_last_byte(rest):
+    reply = b"HTTP/1.1 200 OK\r\n" + rest
+    assert {wire.parse(reply[:length], closed=False) for length in range(len(reply))} == {None}
+    assert wire.parse(reply, closed=False) == (200, b"0\r\n\r\n", True)

@@ -21,18 +21,19 @@ from tests.service.servers import Process, Threaded, ok
 
 def test_the_first_start_makes_keys_once_and_listens_on_loopback(tmp_path, closed_later):
     server = closed_later(Process(None, keys=False, cwd=tmp_path))
-    keys = {role: server.announced[f"{role}_key"] for role in ("admin", "client")}
+    keys = {role: server.announced[f"{role}_key"] for role in ("admin", "client", "page")}
     assert [each.laddr.ip for each in psutil.Process(server.process.pid).net_connections()] == ["127.0.0.1"]
     assert server.admin.get("/v1/experiments").status_code == 401
     server.kill()
     server.start()
     assert set(server.announced) == {"url", "database"}
     server.admin.headers["Authorization"], server.client.headers["Authorization"] = (
-        f"Bearer {k}" for k in keys.values()
+        f"Bearer {k}" for k in (keys["admin"], keys["client"])
     )
     server.put()
     assert server.reward(server.decide()) == "accepted"
     assert ok(server.admin.get("/v1/client-key")) == {"key": keys["client"]}
+    assert ok(server.admin.get("/v1/page-key")) == {"key": keys["page"]}
     stored = b"".join(path.read_bytes() for path in tmp_path.glob("adswitch.db*"))
     assert stored and not any(key.encode() in stored for key in keys.values())
 
@@ -47,12 +48,12 @@ def test_a_given_key_replaces_the_stored_one_for_good(location, closed_later):
         "client",
         None,
     ]
-    assert keys.client_key("new") is None
+    assert keys.reveal("client", "new") is None
     with pytest.raises(ValueError, match="must differ"):
         keys.install("same", "same")
 
 
-def test_servers_that_start_together_make_one_schema_and_one_pair_of_keys(cluster):
+def test_servers_that_start_together_make_one_schema_and_one_set_of_keys(cluster):
     code = (
         "import sys; from adswitch.service.ledger import database, keys; print(flush=True); input();"
         "print(len(keys.Keys(database.Database(sys.argv[1])).install(None, None)))"
@@ -65,7 +66,7 @@ def test_servers_that_start_together_make_one_schema_and_one_pair_of_keys(cluste
         assert sorted(pool.map(lambda start: start.communicate(b"\n")[0].strip(), starts)) == [
             b"0",
             b"0",
-            b"2",
+            b"3",
         ]
 
 

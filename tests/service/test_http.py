@@ -8,6 +8,7 @@ import httpx
 import numpy as np
 from prometheus_client.parser import text_string_to_metric_families
 
+from adswitch.compiled import entry
 from adswitch.service.web import batcher
 from tests.service.servers import ADMIN, CLIENT, ok
 
@@ -40,6 +41,7 @@ def test_every_route_asks_for_its_key(web):
         "/v1/experiments/{name}/rewards",
         "/v1/experiments/{name}/decisions/batch",
         "/v1/decisions/{id}/reward",
+        "/v1/decisions/{id}/shown",
         "/v1/rewards",
         "/ofrep/v1/evaluate/flags",
         "/ofrep/v1/evaluate/flags/{name}",
@@ -93,6 +95,26 @@ def test_origins_are_per_experiment(web):
         "access-control-allow-origin"
         not in web.admin.get("/v1/experiments/open", headers={"Origin": SHOP}).headers
     )
+
+
+def test_a_page_may_send_headers_of_its_own(web):
+    web.put(origins=[SHOP])
+    asked = {"Origin": SHOP, "Access-Control-Request-Headers": "authorization, traceparent"}
+    allowed = web.client.options("/v1/experiments/e/decisions", headers=asked).headers
+    assert "traceparent" in allowed["access-control-allow-headers"]
+
+
+def test_an_edit_need_not_repeat_the_arms(web):
+    web.put()
+    edited = ok(web.admin.put("/v1/experiments/e", json={"holdout": 0.1}))
+    assert (edited["holdout"], list(edited["arms"])) == (0.1, list("ABC"))
+    assert "needs its arms" in web.admin.put("/v1/experiments/new", json={"holdout": 0.1}).text
+
+
+def test_deciding_goes_on_while_a_policy_compiles(web):
+    web.put()
+    with entry._one_at_a_time:
+        assert len([each for _ in range(3) for each in web.decide_many(1000)]) == 3000
 
 
 def test_bad_and_oversized_requests_are_refused_with_the_cause(web):

@@ -67,3 +67,12 @@ def test_bulk_evaluation_is_steady_and_no_impression(web):
     e, f = replies[0]["flags"]
     assert (e["variant"], f["key"], list(e["metadata"])) == (decision["arm"], "f", ["probability"])
     assert (web.total(), web.total(name="f")) == (1, 0)
+
+
+def test_bulk_polling_sees_a_change_only_when_a_flag_has_changed(web):
+    web.put("A")
+    path, body = "/ofrep/v1/evaluate/flags", {"context": {"targetingKey": "v", "visitor": {"plan": "free"}}}
+    known = {"If-None-Match": web.client.post(path, json=body).headers["etag"]}
+    assert web.client.post(path, json=body, headers=known).status_code == 304
+    web.put([{"name": "A", "payload": [1, 2]}])
+    assert ok(web.client.post(path, json=body, headers=known))["flags"][0]["value"] == {"items": [1, 2]}

@@ -29,7 +29,7 @@ def command(port: int, flip_seconds: float, seconds: float | None, as_json: bool
         ledger, keys = server.open_ledger(str(Path(folder) / "demo.db"), None, None)
         ledger.put(demo.EXPERIMENT, demo.SETTINGS)
         running = server.prepare(
-            ledger, {"experiment": demo.EXPERIMENT, "key": keys["client"], "fallback": demo.OFFERS[0]}
+            ledger, {"experiment": demo.EXPERIMENT, "key": keys["page"], "fallback": demo.OFFERS[0]}
         )
         listener.listen()
         note(f"Dashboard:    {url}/#key={keys['admin']}\nSample page:  {url}/sample\nCtrl-C stops.")

@@ -15,15 +15,16 @@ import numba
 from numba.core import event
 from numba.extending import register_jitable
 
+from adswitch.compiled.cache import PACKAGE, DiskCache
 from adswitch.compiled.lowering import NUMBER_TYPES, OPTIONS, options_for, state_type
 from adswitch.compiled.state import NUMBERS, State
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
-PACKAGE = Path(__file__).parents[1]
 SHARED_KERNELS = ("compiled", "stats", "policies")
 _one_at_a_time = threading.Lock()
+_compiled: dict[object, Callable[..., Any]] = {}
 
 
 def kernel(function: Function) -> Function:
@@ -51,8 +52,11 @@ def bind(function: Callable[..., Result], *states: State, nogil: bool = False) -
     """
     if numba.config.DISABLE_JIT:
         return partial(function, *states)
-    with _one_at_a_time:
-        bound = _compile(function, tuple(map(type, states)), nogil)
+    key = function, tuple(map(type, states)), nogil
+    if key not in _compiled:  # Code that is ready never waits for other code to compile.
+        with _one_at_a_time:
+            _compiled[key] = _compiled.get(key) or _compile(*key)  # type: ignore[arg-type]
+    bound = _compiled[key]
     for state in states:
         address = _Address(state.address)
         address.state = state
@@ -60,7 +64,6 @@ def bind(function: Callable[..., Result], *states: State, nogil: bool = False) -
     return bound
 
 
-@cache
 def _compile(function: FunctionType, kinds: tuple[type[State], ...], nogil: bool) -> Callable[..., Any]:
     numbers = list(inspect.signature(function, eval_str=True).parameters.values())[len(kinds) :]
     signature = (*map(state_type, kinds), *(NUMBER_TYPES[NUMBERS[number.annotation]] for number in numbers))
@@ -75,7 +78,9 @@ def _compile(function: FunctionType, kinds: tuple[type[State], ...], nogil: bool
         contents = [_shared_digest(), repr((signature, nogil)).encode()]
         contents += [Path(str(source)).read_bytes() for source in sources]
         renamed.__qualname__ += "_" + hashlib.sha256(b"".join(contents)).hexdigest()[:20]
-    dispatcher = numba.njit(cache=importable, nogil=nogil, no_cfunc_wrapper=True, **OPTIONS)(renamed)
+    dispatcher = numba.njit(nogil=nogil, no_cfunc_wrapper=True, **OPTIONS)(renamed)
+    if importable:
+        dispatcher._cache = DiskCache(renamed)
     subject = max(kinds, key=lambda kind: hasattr(kind, "choose"))
     with event.install_listener("numba:compile", _Announcer(subject.__name__.removesuffix("State"))):
         # The entry point skips the dispatcher's type matching, which costs more than most kernels.

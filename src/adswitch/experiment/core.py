@@ -3,16 +3,16 @@
 import math
 from collections.abc import Hashable, Iterable
 from random import Random
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from adswitch.assessment.tally import MOST_POOLS, VIEWS
 from adswitch.experiment import settling
 from adswitch.experiment.knowledge import Knowledge
-from adswitch.experiment.learners import Learner, LiveLearner, Places, learner_for, new_policy
+from adswitch.experiment.learners import Learner, Places, learner_for, new_policy
 from adswitch.experiment.progress import NEVER, News, Progress
-from adswitch.experiment.records import COLUMNS, UNPAID, Record, Records
+from adswitch.experiment.records import COLUMNS, UNPAID, Columns, Record, Records
 from adswitch.experiment.settings import Settings
 from adswitch.policies.registry import parse_spec
 
@@ -23,6 +23,24 @@ RewardStatus = Literal["accepted", "duplicate", "late", "unknown"]
 RENEWAL = 0.6
 FEWEST_VIEWS, MOST_VIEWS, MOST_REWARDS = 12, 4096, 256
 MOST_POOLED_ARMS = 512  # With many arms there are fewer pools.
+
+
+class Choice(NamedTuple):
+    """The fields that a decision's record gets from the draw."""
+
+    arm: int
+    probability: float
+    holdout: float
+    held: int
+    pool: int
+
+
+def spacing(knowledge: Knowledge) -> tuple[int, int]:
+    """After how many more views, or rewards, the split is renewed."""
+    root, arms = math.sqrt(knowledge.delay_counts.sum() + 1), len(knowledge.untimed)
+    views = RENEWAL * (knowledge.tally.decisions - knowledge.untimed.sum()) / root
+    rewards = min(1.5 * RENEWAL * root, MOST_REWARDS)
+    return int(min(max(views, FEWEST_VIEWS), MOST_VIEWS)) + 4 * arms, int(rewards + arms / 4)
 
 
 def _check_fit(policy: Any, settings: Settings) -> None:
@@ -72,8 +90,8 @@ class Core:
         if settings.reward_window_seconds > old.reward_window_seconds:
             self.settle(now)
             progress.closed = progress.settled
-        for place in range(len(learner.policy.arms), len(settings.arms)):
-            learner.policy.add_arm(place)
+        if added := range(len(learner.policy.arms), len(settings.arms)):
+            learner.policy.add_arms(added)
         self.learner = learner_for(learner.policy, learner.knowledge.with_arms(len(settings.arms)))
         self._adopt(settings)
         progress.settle_at = progress.prune_at = -NEVER  # The window or the retention may be shorter now.
@@ -102,19 +120,42 @@ class Core:
         self, now: float, places: Places, visitor: Hashable | None, request: Hashable | None
     ) -> tuple[int, int, int, float]:
         """The number, token, arm and probability of a new decision, or of the one that the keys have."""
-        records, progress = self.records, self.progress
-        record = None if request is None else records.claimed(request)
+        if (visitor is not None or request is not None) and (
+            record := self._again(now, places, visitor, request)
+        ):
+            return record.number, record.token, record.arm, record.probability
+        if self.progress.next >= self._due_number or not self._calm_from <= now < self._due_time:
+            self._keep_up(now)
+        choice = self._draw(places)
+        return self.progress.next, self._record(now, choice, visitor, request), choice[0], choice[1]
+
+    def offer(self, now: float, places: Places, visitor: Hashable | None) -> tuple[Choice, float]:
+        """For a live policy: a choice that counts only once it is taken up, and how long it would be sticky."""
+        if visitor is not None and (record := self._sticky(visitor, places, now)):
+            choice = Choice(record.arm, record.probability, record.holdout, record.held, record.pool)
+            return choice, self.settings.sticky_seconds - (now - record.time)
+        if self.is_stale(now):
+            self._keep_up(now)
+        return Choice(*self._draw(places)), self.settings.sticky_seconds
+
+    def take_up(self, now: float, choice: Choice, visitor: Hashable | None, request: Hashable) -> None:
+        if not self._again(now, (choice.arm,), visitor, request):
+            self._record(now, choice, visitor, request)
+
+    def _again(
+        self, now: float, places: Places, visitor: Hashable | None, request: Hashable | None
+    ) -> Record | None:
+        """The decision that the keys have already, if any."""
+        record = None if request is None else self.records.claimed(request)
         if record is None and visitor is not None and (record := self._sticky(visitor, places, now)):
             if record.reward == UNPAID and now > record.time + record.returned:
-                records.replace(record._replace(returned=now - record.time))
+                self.records.replace(record._replace(returned=now - record.time))
             if request is not None:
-                records.claim(request, record.number)
-        if record:
-            return record.number, record.token, record.arm, record.probability
+                self.records.claim(request, record.number)
+        return record
 
-        number = progress.next
-        if number >= self._due_number or not self._calm_from <= now < self._due_time:
-            self._keep_up(now)
+    def _draw(self, places: Places) -> tuple[int, float, float, int, int]:
+        """The fields of a `Choice`."""
         held, share = 0, self.settings.holdout
         if share and self.dice.random() < share:
             held, position = 1, self.dice.randrange(len(places))
@@ -124,18 +165,28 @@ class Core:
             if share:
                 probability = (1 - share) * probability + share / len(places)
             if not self.live:
-                progress.chosen += 1
-        pool = 0 if places is self.active else self._pool(places)
-        token = records.add(number, now, arm, probability, share, held, pool)
+                self.progress.chosen += 1
+        return arm, probability, share, held, 0 if places is self.active else self._pool(places)
+
+    def _record(
+        self,
+        now: float,
+        choice: tuple[int, float, float, int, int],
+        visitor: Hashable | None,
+        request: Hashable | None,
+    ) -> int:
+        """Returns the new decision's token."""
+        records, progress, number = self.records, self.progress, self.progress.next
+        token = records.add(number, now, *choice)
         if number == progress.settled:
             self._settle_by(now + self.settings.reward_window_seconds)
         progress.next = number + 1
-        progress.decisions[arm] += 1
+        progress.decisions[choice[0]] += 1
         if visitor is not None:
             records.claim(visitor, number)
         if request is not None:
             records.claim(request, number)
-        return number, token, arm, probability
+        return token
 
     def preview(self, now: float, places: Places, visitor: Any) -> tuple[int, float]:
         """An arm and its probability, with nothing recorded."""
@@ -162,10 +213,10 @@ class Core:
             pools.append(arms)
         return pools.index(arms) + 1
 
-    def chances(self, places: Places, learner: Learner | None = None) -> list[float]:
+    def chances(self, places: Places) -> list[float]:
         """Each arm's chance of being the next decision, through the policy or the holdout."""
         share = self.settings.holdout
-        return [(1 - share) * own + share / len(places) for own in (learner or self.learner).chances(places)]
+        return [(1 - share) * own + share / len(places) for own in self.learner.chances(places)]
 
     def reward(self, now: float, record: Record | None, value: float, event: Hashable | None) -> RewardStatus:
         records, progress = self.records, self.progress
@@ -241,40 +292,21 @@ class Core:
         for columns in settling.settle(self.progress, self.records, self.settings, now, most):
             self.learner.teach(columns)
 
-    def known(self, now: float) -> Knowledge:
-        """With every decision and reward so far."""
-        knowledge = self.learner.knowledge
-        decisions = self.records.columns(knowledge.tally.decisions, self.progress.next)
-        return knowledge.updated(decisions, self.progress.news, now)
+    def uncounted(self) -> Columns:
+        """The decisions that the knowledge lacks."""
+        return self.records.columns(self.learner.knowledge.tally.decisions, self.progress.next)
 
     def renew(self, now: float) -> None:
-        self.learner.knowledge = self.known(now)
+        self.learner.knowledge = self.learner.knowledge.updated(self.uncounted(), self.progress.news, now)
         self.progress.news = []
         self.learner.absorb(self.settings)
         self.learned = True
         self._plan()
 
-    def next_learner(self, knowledge: Knowledge) -> Learner:
-        """The learner that a decision would meet at the time of `knowledge`. This one stays as it is."""
-        if not (isinstance(self.learner, LiveLearner) and self.is_stale(knowledge.time)):
-            return self.learner
-        learner = self.learner.copy()
-        learner.knowledge = knowledge
-        learner.absorb(self.settings)
-        learner.look_ahead(self.settings, self._spacing(knowledge)[0])
-        return learner
-
-    def _spacing(self, knowledge: Knowledge) -> tuple[int, int]:
-        """After how many more views, or rewards, the split is renewed."""
-        root, arms = math.sqrt(knowledge.delay_counts.sum() + 1), len(self.places)
-        views = RENEWAL * (knowledge.tally.decisions - knowledge.untimed.sum()) / root
-        rewards = min(1.5 * RENEWAL * root, MOST_REWARDS)
-        return int(min(max(views, FEWEST_VIEWS), MOST_VIEWS)) + 4 * arms, int(rewards + arms / 4)
-
     def _plan(self) -> None:
         """Work out the split from the learner's knowledge alone, and when to do so again."""
         knowledge, wait = self.learner.knowledge, self.settings.reward_window_seconds
-        views, self._due_rewards = self._spacing(knowledge)
+        views, self._due_rewards = spacing(knowledge)
         self.learner.look_ahead(self.settings, views)
         self._due_number = (
             knowledge.tally.decisions + views if len(self.progress.news) < self._due_rewards else 0

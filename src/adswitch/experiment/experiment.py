@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from adswitch import forks
 from adswitch.arms import Arm, Arms
 from adswitch.experiment import settings as setting
 from adswitch.experiment.core import Core, RewardStatus
@@ -79,6 +80,13 @@ class Experiment:
         self._start(
             name, clock, Core(chosen, Progress(), Core.new_learner(chosen, dice), memory, dice), memory
         )
+        if seed is None:
+            forks.unseeded.add(self)
+
+    def reseed(self) -> None:
+        self._lock = threading.Lock()  # Another thread may have held it at the fork.
+        self._core.dice.seed()
+        self._memory.reseed()
 
     def _start(self, name: str, clock: Clock, core: Core, memory: Memory, mask: int | None = None) -> None:
         if not callable(clock):
@@ -251,9 +259,9 @@ class Experiment:
         return f"<Experiment {self.name!r}: {len(core.places)} arms, {core.progress.next:,} decisions>"
 
 
-def warm_up(settings: setting.Settings) -> None:
-    """Compile what an experiment with these settings runs, so that no decision has to wait for that."""
-    experiment = Experiment(2, policy=settings.policy, horizon=settings.horizon, reward_window_seconds=1e-9)
+def warm_up(policy: str) -> None:
+    """Compile what an experiment with this policy runs, so that no decision has to wait for that."""
+    experiment = Experiment(2, policy=policy, horizon=1000, reward_window_seconds=1e-9)
     for _ in range(100):
         experiment.decide()
     if experiment.results()["adjustable"]:

@@ -22,6 +22,9 @@ class Memory:
     def __init__(self, first: int = 0, rows: bytes = b"") -> None:
         self.first, self.rows = first, bytearray(rows)
         self.claims: OrderedDict[Hashable, int] = OrderedDict()  # oldest first
+        self.reseed()
+
+    def reseed(self) -> None:
         self._new_token = random_tokens().__next__
 
     def add(

@@ -1,6 +1,6 @@
 """What an owner reads. A `Snapshot` is taken quickly, and can be assessed on any thread."""
 
-from copy import deepcopy
+import pickle
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from typing import Any, Self
@@ -9,7 +9,9 @@ import numpy as np
 
 from adswitch.assessment.assess import assess
 from adswitch.assessment.tally import Tally
-from adswitch.experiment.core import Core
+from adswitch.experiment.core import Core, spacing
+from adswitch.experiment.learners import LiveLearner
+from adswitch.experiment.records import Columns
 from adswitch.experiment.knowledge import Knowledge
 from adswitch.experiment.progress import Progress
 from adswitch.experiment.settings import Settings
@@ -24,25 +26,54 @@ def iso_time(time: float, timespec: str = "seconds") -> str:
 class Snapshot:
     settings: Settings
     progress: Progress
-    knowledge: Knowledge
+    time: float
+    knowledge: Knowledge  # without the `uncounted` decisions, or the news in `progress`
+    uncounted: Columns
     weights: dict[int, float]
+    stale: LiveLearner | None  # a copy, if a decision would meet a new split
     live: bool
     identified: int | None
 
     @classmethod
     def of(cls, core: Core, now: float) -> Self:
         """Taking one changes no later decision."""
-        knowledge, policy = core.known(now), core.learner.policy
-        weights = dict(zip(core.active, core.chances(core.active, core.next_learner(knowledge)), strict=True))
-        identified = policy.best if policy.identifies else None
-        return cls(core.settings, deepcopy(core.progress), knowledge, weights, core.live, identified)
+        learner, weights = core.learner, dict(zip(core.active, core.chances(core.active), strict=True))
+        stale = learner.copy() if isinstance(learner, LiveLearner) and core.is_stale(now) else None
+        identified = learner.policy.best if learner.policy.identifies else None
+        progress = pickle.loads(pickle.dumps(core.progress))  # A deep copy, and far quicker than `deepcopy`.
+        return cls(
+            core.settings,
+            progress,
+            now,
+            learner.knowledge,
+            core.uncounted(),
+            weights,
+            stale,
+            core.live,
+            identified,
+        )
+
+    def _weights(self, knowledge: Knowledge) -> dict[int, float]:
+        if not (learner := self.stale):
+            return self.weights
+        learner.knowledge, share = knowledge, self.settings.holdout
+        learner.absorb(self.settings)
+        learner.look_ahead(self.settings, spacing(knowledge)[0])
+        chances = zip(self.weights, learner.chances(tuple(self.weights)), strict=True)
+        return {place: (1 - share) * chance + share / len(self.weights) for place, chance in chances}
 
     def results(self, name: str) -> dict[str, Any]:
         """docs/experiment.md describes the keys."""
-        settings, progress, tally = self.settings, self.progress, self.knowledge.tally
+        knowledge = self.knowledge.updated(self.uncounted, self.progress.news, self.time)
+        settings, progress, tally, weights = (
+            self.settings,
+            self.progress,
+            knowledge.tally,
+            self._weights(knowledge),
+        )
         names = [arm.name for arm in settings.arms]
         ends = np.append(tally.starts[1:], tally.decisions)
-        maturity = self.knowledge.maturity(settings.reward_window_seconds)
+        maturity = knowledge.maturity(settings.reward_window_seconds)
         settled = int(np.searchsorted(ends, progress.settled, "right"))
         maturity[:settled] = 1.0
         found = assess(
@@ -61,7 +92,7 @@ class Snapshot:
                 "decisions": progress.decisions[at],
                 "reward": progress.reward[at],
                 "rate": progress.settled_reward[at] / n if (n := progress.settled_decisions[at]) else None,
-                "weight": self.weights.get(at, 0.0),
+                "weight": weights.get(at, 0.0),
                 "chance_best": found.chances[at],
                 "estimate": found.estimates[at]._asdict(),
                 "late_rewards": progress.late[at],

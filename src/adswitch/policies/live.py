@@ -30,7 +30,7 @@ class LivePolicy(Policy):
     def probabilities(self, among: Iterable[Arm] | None = None) -> dict[Any, float]:
         raise NotImplementedError
 
-    def add_arm(self, arm: Arm) -> None:
+    def add_arms(self, arms: Iterable[Arm]) -> None:
         raise NotImplementedError
 
     def adopt(self, other: Self) -> None:

@@ -4,13 +4,14 @@ import copy
 import math
 import secrets
 import threading
+from collections import deque
 from collections.abc import Callable
 from functools import cached_property
 from numbers import Real
 from os import PathLike
 from typing import Any, ClassVar, NamedTuple
 
-from adswitch import checks
+from adswitch import checks, forks
 from adswitch.arms import Arm, Arms, arm_names
 from adswitch.compiled import bind
 from adswitch.policies import storage
@@ -50,7 +51,13 @@ class Policy:
         self.changes: list[Change] = []
         self._removed: dict[Arm, int] = {}  # rewards still due for arms that are gone
         self._seed = checked_seed(seed)
-        self._attending = threading.Lock()
+        self._attending, self._maker = threading.RLock(), threading.get_ident()
+        self._early: dict[int, deque[float]] = {}  # by arm, the updates that await their turn
+        if seed is None:
+            forks.unseeded.add(self)
+
+    def reseed(self) -> None:
+        self.state.random.__setstate__(Random(checked_seed(None)).__getstate__())
 
     def _name_arms(self, arms: tuple[Arm, ...]) -> None:
         self.arms = arms
@@ -92,13 +99,30 @@ class Policy:
             self._drop_or_refuse(arm, reward)
         elif answer := self._offer(index, reward):
             if answer == UNEXPECTED:
-                raise ValueError(
-                    f"{self.name} did not expect a reward for arm {arm!r} now: "
-                    "each choice gets one update, in the order of the choices"
-                )
+                if threading.get_ident() == self._maker or self._offer_in_turn(index, reward):
+                    raise ValueError(
+                        f"{self.name} did not expect a reward for arm {arm!r} now: "
+                        "each choice gets one update, in the order of the choices"
+                    )
             self.attend()
             if answer == BUSY:
                 self.update(arm, reward)
+
+    def _offer_in_turn(self, index: int, reward: float) -> int:
+        """Threads cannot keep the order of the choices. So once they share a policy, updates wait for it."""
+        with self._attending:
+            self._offer, offer = self._offer_in_turn, bind(PolicyState.offer, self.state)
+            if self.state.updates + sum(map(len, self._early.values())) >= self.state.choices:
+                return UNEXPECTED
+            self._early.setdefault(index, deque()).append(reward)
+            taken = True
+            while taken:
+                taken = False
+                for arm, rewards in self._early.items():
+                    self.attend()
+                    if rewards and offer(arm, rewards[0]) >= 0:
+                        taken = rewards.popleft() is not None
+        return 0
 
     def _drop_or_refuse(self, arm: Arm, reward: float) -> None:
         due = isinstance(arm, Arm) and self._removed.get(arm)
@@ -157,6 +181,7 @@ class Policy:
             "parameters": self.parameters,
             "changes": self.changes,
             "removed": list(self._removed.items()),
+            "early": [(index, reward) for index, rewards in self._early.items() for reward in rewards],
         }
         return storage.encode(description, state=storage.record(self.state))
 
@@ -185,6 +210,9 @@ def restore(saved: bytes, class_named: Callable[[str], Callable[..., Policy]]) -
         policy.changes = [Change(*change) for change in description["changes"]]
         policy._removed = dict(description["removed"])
         storage.fill(policy.state, policy.upgraded(arrays["state"], description["version"]))
+        for index, reward in description.get("early", ()):
+            policy._offer_in_turn(index, reward)
+        forks.unseeded.discard(policy)  # It goes on exactly as the saved one would.
     return policy
 
 

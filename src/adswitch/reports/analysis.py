@@ -12,8 +12,8 @@ from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator, PercentF
 
 from adswitch.analysis.analyze import Analysis
 from adswitch.reports import analysis_text as text
-from adswitch.reports.page import write_page
-from adswitch.reports.plots import GREY, PALETTE, colour, image_source, legend, new_plot, styled
+from adswitch.reports.page import PALETTE, write_page
+from adswitch.reports.plots import GREY, colour, image_source, legend, new_plot, styled
 from adswitch.stats.rates import wilson
 
 MOST_POINTS = 200

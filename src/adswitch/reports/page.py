@@ -5,6 +5,7 @@ from pathlib import Path
 
 import jinja2
 
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a3d9a", "#8c6d31")
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("adswitch.reports"),
     autoescape=True,

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from adswitch.reports import simulation_text as text
-from adswitch.reports.page import write_page
-from adswitch.reports.plots import GREY, PALETTE, colour, image_source, legend, new_plot, styled
+from adswitch.reports.page import PALETTE, write_page
+from adswitch.reports.plots import GREY, colour, image_source, legend, new_plot, styled
 from adswitch.simulation.results import Results, standard_error
 from adswitch.simulation.scenario import Scenario
 

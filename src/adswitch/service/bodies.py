@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from typing import Annotated, NotRequired, Required
+from typing import Annotated, NotRequired
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, with_config
 from typing_extensions import TypedDict
@@ -42,12 +42,8 @@ def _as_browsers_send(origin: str) -> str:
     return origin
 
 
-def allows(origins: list[str], origin: str | None) -> bool:
-    """Whether a page from `origin` may call. None stands for a caller that is no page of another site."""
-    return origin is None or origin in origins or "*" in origins
-
-
 ArmName = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
+Among = Annotated[list[ArmName], Field(min_length=1, max_length=MOST_ARMS)]
 CallerId = Annotated[str, Field(min_length=1, max_length=512)] | int
 Seconds = Annotated[float, Field(ge=0, le=LONGEST_SECONDS)]
 
@@ -81,11 +77,9 @@ ArmEntry = Annotated[
 
 @exact
 class ExperimentEdit(TypedDict, total=False):
-    """Fields that are left out keep their values, or start at their defaults."""
+    """Fields that are left out keep their values, or start at their defaults. A new one needs `arms`."""
 
-    arms: Required[
-        Annotated[list[ArmEntry], Field(min_length=1, max_length=MOST_ARMS), AfterValidator(_distinct)]
-    ]
+    arms: Annotated[list[ArmEntry], Field(min_length=1, max_length=MOST_ARMS), AfterValidator(_distinct)]
     policy: Annotated[str, Field(max_length=200)]
     horizon: Annotated[int, Field(ge=1, le=10**15)] | None
     reward_window_seconds: Annotated[Seconds, Field(gt=0)]
@@ -102,13 +96,19 @@ class ExperimentEdit(TypedDict, total=False):
 class DecisionRequest(TypedDict, total=False):
     visitor: CallerId | None
     request_id: CallerId | None
-    among: Annotated[list[ArmName], Field(min_length=1, max_length=MOST_ARMS)] | None
+    among: Among | None
     preview: bool | None
+    offer: bool | None
 
 
 @exact
 class DecisionRequests(TypedDict):
     requests: Annotated[list[DecisionRequest], Field(max_length=MAX_BATCH, fail_fast=True)]
+
+
+@exact
+class Nothing(TypedDict):
+    pass
 
 
 @exact

@@ -17,6 +17,7 @@ SETTINGS: ExperimentEdit = {
     "sticky_seconds": 0,
     "retention_seconds": 600,
     "holdout": 0.1,
+    "origins": ["http://127.0.0.1"],  # The page key reaches only an experiment that lists a site.
 }
 FAVOURITE_RATE, OTHER_RATE = 0.2, 0.05
 STEP_SECONDS, VISITORS_PER_STEP = 0.1, 150

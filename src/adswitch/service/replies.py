@@ -1,22 +1,23 @@
 """What callers get back."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from pydantic import JsonValue
 from typing_extensions import TypedDict
 
 from adswitch.experiment.settings import ArmStatus
 
-RewardStatus = Literal["accepted", "duplicate", "late", "unknown", "forbidden"]
+RewardStatus = Literal["accepted", "duplicate", "late", "unknown", "forbidden", "uncounted"]
 
 
 class Decision(TypedDict):
-    """A preview has no id."""
+    """A preview has no id. Only an offer has `sticky_seconds`, which is how long the visitor keeps it."""
 
     id: str | None
     arm: str
     probability: float
     payload: JsonValue
+    sticky_seconds: NotRequired[float]
 
 
 class Decisions(TypedDict):
@@ -103,7 +104,7 @@ class Experiments(TypedDict):
     experiments: list[str]
 
 
-class ClientKey(TypedDict):
+class Key(TypedDict):
     key: str | None
 
 

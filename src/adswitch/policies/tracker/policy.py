@@ -114,10 +114,15 @@ class Tracker(LivePolicy):
 
     def add_arm(self, arm: Arm) -> None:
         """The new arm starts with no evidence, and the others keep theirs."""
-        if arm_name(arm) in self._indices:
-            raise ValueError(f"arm {arm!r} exists already")
-        self._rearrange(arm_names([*self.arms, arm]), [*range(len(self.arms)), NO_ARM])
-        self._removed.pop(arm, None)
+        self.add_arms([arm])
+
+    def add_arms(self, arms: Iterable[Arm]) -> None:
+        for arm in (added := list(arms)):
+            if arm_name(arm) in self._indices:
+                raise ValueError(f"arm {arm!r} exists already")
+        self._rearrange(arm_names([*self.arms, *added]), [*range(len(self.arms)), *[NO_ARM] * len(added)])
+        for arm in added:
+            self._removed.pop(arm, None)
 
     def remove_arm(self, arm: Arm) -> None:
         """The others keep their evidence. Rewards still due for this arm are accepted and ignored."""

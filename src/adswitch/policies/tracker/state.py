@@ -119,7 +119,7 @@ class TrackerState(PolicyState):
         self.partial_split.divide(self.model, self.steadiness.worth, size, self.lag)
 
     def rearranged(self, origins: Ints) -> "TrackerState":
-        """A state with one arm more or fewer. `origins` has each arm's old index, or NO_ARM for a new one."""
+        """A state with more or fewer arms. `origins` has each arm's old index, or NO_ARM for a new one."""
         if self.model.duels.anchor not in (NO_ARM, *origins):
             bind(TrackerState.move_anchor, self)(origins[self.model.recent_trials[origins].argmax()])
         state, old, known = TrackerState(len(origins)), self.leaves(), origins != NO_ARM

@@ -1,5 +1,6 @@
 """Copy a whole database, from either kind to either kind, while it serves."""
 
+import shutil
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -15,6 +16,8 @@ def _copy(source: Database, target: Database) -> int:
     """One consistent view goes in as one transaction. Returns the number of experiments."""
     with source.read() as reading, target.write() as writing:
         writing.lock_administration()
+        for transaction in (reading, writing):
+            transaction.take_time()
         if writing.run("SELECT 1 FROM adswitch_server"):
             raise ValueError(f"{target.name} is in use already: restore into a new, empty database")
         for name, table in source.tables.items():
@@ -27,20 +30,28 @@ def _copy(source: Database, target: Database) -> int:
 
 
 def back_up(location: str, file: Path) -> int:
-    """Write a SQLite file, which appears only when it is whole."""
+    """Write a SQLite file, which appears only when it is whole. The source is not migrated."""
     if file.exists():
         raise ValueError(f"{file} exists already: give the backup a new name")
     with (
-        closing(Database(location, create=False)) as source,
+        closing(Database(location, create=False, revision=None)) as source,
         tempfile.TemporaryDirectory(prefix=f".{file.name}.", dir=file.parent) as folder,
     ):
         draft = Path(folder) / file.name
-        with closing(Database(str(draft))) as target:
+        with closing(Database(str(draft), revision=source.revision)) as target:
             count = _copy(source, target)
         draft.rename(file)
     return count
 
 
 def restore(file: Path, location: str) -> int:
-    with closing(Database(str(file), create=False)) as source, closing(Database(location)) as target:
-        return _copy(source, target)
+    """The backup stays as it is: a copy of it is migrated, in a temporary folder."""
+    with tempfile.TemporaryDirectory(prefix="adswitch-") as folder:
+        for part in (file, file.with_name(file.name + "-wal")):
+            if part.exists():
+                shutil.copyfile(part, Path(folder) / part.name)
+        with (
+            closing(Database(str(Path(folder) / file.name), create=False)) as source,
+            closing(Database(location)) as target,
+        ):
+            return _copy(source, target)

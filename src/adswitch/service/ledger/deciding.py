@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from adswitch.experiment.learners import Places
-from adswitch.service.bodies import DecisionRequest, allows
-from adswitch.service.ledger.keys import Keys
+from adswitch.service.bodies import DecisionRequest
+from adswitch.service.callers import SERVER, Caller
+from adswitch.service.ledger.addresses import Conduct
+from adswitch.service.ledger.keys import Keys, Offer
 from adswitch.service.ledger.store import Served
-from adswitch.service.refusal import Refusal, refusing
+from adswitch.service.refusal import Refusal, no_such_experiment, refusing
 from adswitch.service.replies import Decision
 
 
@@ -15,19 +18,28 @@ from adswitch.service.replies import Decision
 class Decide:
     name: str
     items: Sequence[DecisionRequest]
-    origin: str | None = None
+    caller: Caller = SERVER
+
+
+class _Checked(NamedTuple):
+    places: Places
+    visitor: int | None  # the hashes of these two
+    request: int | None
+    preview: bool | None
+    offer: bool | None
 
 
 class Deciding:
     """One job's requests, checked before anything changes, so that a refused batch counts for nothing."""
 
-    def __init__(self, job: Decide, experiment: Served, keys: Keys, claims: set[int]) -> None:
+    def __init__(self, job: Decide, experiment: Served | None, keys: Keys, claims: set[int]) -> None:
         """Adds to `claims` those that the journal must recall."""
+        if not (experiment and job.caller.can_see(experiment.core.settings.origins)):
+            raise no_such_experiment(job.name)
         core, number, claim = experiment.core, experiment.id, keys.claim
-        if not allows(core.settings.origins, job.origin):
-            raise Refusal(403, f"{job.origin} is not among the origins of {job.name}")
-        self._experiment, self._keys = experiment, keys
-        self._requests: list[tuple[Places, int | None, int | None, bool | None]] = []
+        if not job.caller.may_use(core.settings.origins):
+            raise Refusal(403, f"{job.caller.origin} is not among the origins of {job.name}")
+        self.experiment, self._keys, self._requests = experiment, keys, list[_Checked]()
         for request in job.items:
             places, visitor_hash, request_hash, preview = core.active, None, None, request.get("preview")
             if (request_id := request.get("request_id")) is not None and not preview:
@@ -39,19 +51,30 @@ class Deciding:
             if (among := request.get("among")) is not None:
                 with refusing():
                     places = core.allowed(among)
-            self._requests.append((places, visitor_hash, request_hash, preview))
+            self._requests.append(
+                tuple.__new__(_Checked, (places, visitor_hash, request_hash, preview, request.get("offer")))
+            )
 
-    def answer(self, now: float) -> list[Decision]:
-        core, first_serial = self._experiment.core, self._experiment.records.first_serial
-        replies: list[Decision] = []
-        for places, visitor, request, preview in self._requests:
-            if preview:
+    def answer(self, now: float, conduct: Conduct | None) -> list[Decision]:
+        experiment, keys = self.experiment, self._keys
+        core, replies, decision_id = experiment.core, list[Decision](), None
+        for places, visitor, request, preview, offer in self._requests:
+            sticky_for = None
+            if offer and core.live and not preview:
+                choice, sticky_for = core.offer(now, places, visitor)
+                place, probability = choice.arm, choice.probability
+                decision_id = keys.offer_id(Offer(experiment.id, now, visitor, choice))
+            elif preview or (conduct and not conduct.may_decide()):
                 decision_id, (place, probability) = None, core.preview(now, places, visitor)
             else:
                 number, token, place, probability = core.decide(now, places, visitor, request)
-                decision_id = self._keys.decision_id(first_serial + number, token)
+                decision_id = keys.decision_id(experiment.records.first_serial + number, token)
+                if conduct:
+                    conduct.views[place] += 1
             arm = core.settings.arms[place]
             replies.append(
                 {"id": decision_id, "arm": arm.name, "probability": probability, "payload": arm.payload}
             )
+            if sticky_for is not None:
+                replies[-1]["sticky_seconds"] = sticky_for
         return replies

@@ -11,7 +11,7 @@ from adswitch.service.ledger.journal import COUNT_BITS
 from adswitch.service.ledger.ledger import Reading
 from adswitch.service.ledger.store import stored_settings
 
-ROWS_AT_A_TIME = 5000
+ROWS_AT_A_TIME = 500
 
 
 def decisions_csv(database: Database, reading: Reading) -> Iterator[str]:

@@ -1,72 +1,84 @@
 """Keys, decision ids and the hashes that stand for visitors. All depend on one random secret per database."""
 
+import base64
 import hmac
 import re
 import secrets
 import struct
 from hashlib import blake2b
-from typing import Literal
+from typing import NamedTuple, get_args
 
+from adswitch.experiment.core import Choice
+from adswitch.service.callers import Role
 from adswitch.service.ledger.database import Database
 
-Role = Literal["admin", "client"]
 DECISION_ID = re.compile(r"[0-9a-f]{32}")
+OFFER_ID = re.compile(r"[A-Za-z0-9_-]{76}")
+ROLES: tuple[Role, ...] = get_args(Role)
 _SIGNED = struct.Struct(">q")
+_OFFER = struct.Struct(">IdqHdd?BI")  # The last number only makes each one different.
+SIGNATURE_BYTES = 13
+
+
+class Offer(NamedTuple):
+    """A choice that is stored nowhere but in its signed id, until it is shown."""
+
+    experiment: int
+    time: float
+    visitor: int | None
+    choice: Choice
 
 
 class Keys:
     def __init__(self, database: Database) -> None:
         self._database = database
         with database.write() as transaction:
-            first = (1, secrets.token_hex(32), "", "", 0.0)
+            first = (1, secrets.token_hex(32), "", "", 0.0, "")
             transaction.insert("adswitch_server", [first], "ON CONFLICT DO NOTHING")
             self._secret = bytes.fromhex(transaction.run("SELECT secret FROM adswitch_server")[0][0])
         self._key_hasher = blake2b(key=self._secret, person=b"key", digest_size=32)
         self._claim_hasher = blake2b(key=self._secret, person=b"claim", digest_size=8)
         self._id_hasher = blake2b(key=self._secret, person=b"id", digest_size=8)
-        self._admin_hash = self._client_hash = ""
-        self._given_client_key: str | None = None
+        self._roles: dict[str, Role] = {}  # by a key's hash
+        self._given: dict[Role, str | None] = {}
 
-    def install(self, admin: str | None, client: str | None) -> dict[Role, str]:
+    def install(self, admin: str | None, client: str | None, page: str | None = None) -> dict[Role, str]:
         """Store hashes of the given keys, and make any key that is still missing. Return those made."""
-        made: dict[Role, str] = {}
+        self._given = dict(zip(ROLES, (admin, client, page), strict=True))
         with self._database.write() as transaction:
             transaction.lock_administration()
-            [(admin_hash, client_hash)] = transaction.run(
-                "SELECT admin_hash, client_hash FROM adswitch_server"
-            )
-            self._given_client_key = client
-            if not (admin or admin_hash):
-                admin = made["admin"] = "admin-" + secrets.token_hex(20)
-            if not (client or client_hash):
-                client = made["client"] = self._derive_client_key(admin or "")
-            self._admin_hash = self._hash(admin) if admin else admin_hash
-            self._client_hash = self._hash(client) if client else client_hash
-            if self._admin_hash == self._client_hash:
-                raise ValueError("the admin key must differ from the client key, which web pages make public")
-            transaction.run(
-                "UPDATE adswitch_server SET admin_hash = ?, client_hash = ?",
-                self._admin_hash,
-                self._client_hash,
-            )
+            [stored] = transaction.run("SELECT admin_hash, client_hash, page_hash FROM adswitch_server")
+            hashes, made = dict(zip(ROLES, stored, strict=True)), dict[Role, str]()
+            for role, given in self._given.items():
+                if not (given or hashes[role]):
+                    new = "admin-" + secrets.token_hex(20)
+                    given = made[role] = (
+                        new if role == "admin" else self._derive(role, admin or made.get("admin"))
+                    )
+                hashes[role] = self._hash(given) if given else hashes[role]
+            self._roles = {hashed: role for role, hashed in hashes.items()}
+            if len(self._roles) < len(ROLES):
+                raise ValueError(
+                    "the admin, client and page keys must differ: web pages make the page key public"
+                )
+            sql = "UPDATE adswitch_server SET admin_hash = ?, client_hash = ?, page_hash = ?"
+            transaction.run(sql, *hashes.values())
         return made
 
     def role(self, key: str) -> Role | None:
-        hashed = self._hash(key)
-        if hmac.compare_digest(hashed, self._client_hash):
-            return "client"
-        return "admin" if hmac.compare_digest(hashed, self._admin_hash) else None
+        # The hash has a secret key, so the time that a lookup takes tells nothing.
+        return self._roles.get(self._hash(key))
 
-    def client_key(self, admin: str) -> str | None:
-        """The client key, if it was given to this server or made from this admin key."""
-        key = self._given_client_key or self._derive_client_key(admin)
-        return key if self.role(key) == "client" else None
+    def reveal(self, role: Role, admin: str | None = None) -> str | None:
+        """The client or page key, if it was given to this server or can be made again."""
+        key = self._given.get(role) or self._derive(role, admin)
+        return key if self.role(key) == role else None
 
-    def _derive_client_key(self, admin: str) -> str:
-        # Derived, so that the dashboard can put it in the snippet although only its hash is stored.
+    def _derive(self, role: Role, admin: str | None) -> str:
+        """So that the dashboard can show a key of which only the hash is stored."""
+        source = (admin or "").encode() if role == "client" else b""
         return (
-            "client-"
-            + blake2b(admin.encode(), key=self._secret, person=b"client", digest_size=20).hexdigest()
+            f"{role}-" + blake2b(source, key=self._secret, person=role.encode(), digest_size=20).hexdigest()
         )
 
     def _hash(self, key: str) -> str:
@@ -97,3 +109,19 @@ class Keys:
         hasher = self._id_hasher.copy()
         hasher.update(token)
         return int.from_bytes(hasher.digest())
+
+    def offer_id(self, offer: Offer) -> str:
+        packed = _OFFER.pack(
+            offer.experiment, offer.time, offer.visitor or 0, *offer.choice, secrets.randbits(32)
+        )
+        return base64.urlsafe_b64encode(packed + self._signature(packed)).decode()
+
+    def read_offer_id(self, offer_id: str) -> Offer | None:
+        raw = base64.urlsafe_b64decode(offer_id) if OFFER_ID.fullmatch(offer_id) else b""
+        if not (raw and hmac.compare_digest(raw[_OFFER.size :], self._signature(raw[: _OFFER.size]))):
+            return None
+        experiment, time, visitor, arm, probability, holdout, held, pool, _ = _OFFER.unpack_from(raw)
+        return Offer(experiment, time, visitor or None, Choice(arm, probability, holdout, int(held), pool))
+
+    def _signature(self, packed: bytes) -> bytes:
+        return blake2b(packed, key=self._secret, person=b"offer", digest_size=SIGNATURE_BYTES).digest()

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 from adswitch.experiment.results import Snapshot
 from adswitch.experiment.settings import Settings
 from adswitch.service.bodies import MAX_EXPERIMENTS, ExperimentEdit, NamedArmEdit
+from adswitch.service.ledger.addresses import Addresses
 from adswitch.service.ledger.database import Database
 from adswitch.service.ledger.deciding import Decide, Deciding
 from adswitch.service.ledger.journal import Journal
 from adswitch.service.ledger.keys import Keys
 from adswitch.service.ledger.rewarding import Credit, Rewarding
 from adswitch.service.ledger.store import Served, Store, save_settings
-from adswitch.service.refusal import Refusal, no_such_experiment, refusing
+from adswitch.service.refusal import Refusal, refusing
 
 # How many decisions a transaction settles or prunes beyond the number that it makes.
 CHUNK = 2000
@@ -41,7 +42,7 @@ class Ledger:
         self, database: Database, clock: Callable[[], float] = time.time, dice: random.Random | None = None
     ) -> None:
         self.database, self.clock = database, clock
-        self.keys = Keys(database)
+        self.keys, self._addresses = Keys(database), Addresses()
         self._store = Store(database, dice or random.Random(random.getrandbits(128)))
 
     def apply(self, jobs: Sequence[Job]) -> list[Any]:
@@ -59,20 +60,20 @@ class Ledger:
             rewarding.aim(experiments, claims, serials)
             for at, job in decides.items():
                 try:
-                    if job.name not in by_name:
-                        raise no_such_experiment(job.name)
-                    checked[at] = Deciding(job, by_name[job.name], self.keys, claims)
+                    checked[at] = Deciding(job, by_name.get(job.name), self.keys, claims)
                 except Refusal as refusal:
                     results[at] = refusal
             journal.recall(claims, serials)
 
-            for at, statuses in zip(credits, rewarding.apply(journal), strict=True):
+            for at, statuses in zip(credits, rewarding.apply(journal, self._addresses), strict=True):
                 results[at] = statuses
             for experiment in experiments:
                 if experiment.core.is_due(now):
                     experiment.core.catch_up(now, CHUNK + sum(len(job.items) for job in jobs))
             for at, deciding in checked.items():
-                results[at] = deciding.answer(now)
+                address = decides[at].caller.address
+                conduct = self._addresses.conduct(deciding.experiment.id, address, now) if address else None
+                results[at] = deciding.answer(now, conduct)
         return results
 
     def put(self, name: str, edit: ExperimentEdit) -> None:
@@ -85,6 +86,10 @@ class Ledger:
                 return self._change(journal, experiment, settings)
             if transaction.run("SELECT count(*) FROM adswitch_experiments")[0][0] >= MAX_EXPERIMENTS:
                 raise Refusal(422, f"a database may hold at most {MAX_EXPERIMENTS} experiments")
+            if "arms" not in edit:
+                raise Refusal(
+                    422, f"arms: there is no experiment named {name!r}, and a new one needs its arms"
+                )
             with refusing():
                 settings = Settings().edited(edit)
             return save_settings(transaction, self._store.add(journal, name, settings))
@@ -134,7 +139,7 @@ class Ledger:
             core, progress = experiment.core, experiment.progress
             now = journal.now = self.clock()
             if progress.settled < progress.next:
-                core.settle(now, 10 * CHUNK)
+                core.settle(now, CHUNK)
             if progress.settled < progress.next and progress.settle_at <= now:
                 return None
             return Reading(experiment.id, name, Snapshot.of(core, now))

@@ -2,24 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from adswitch.service.bodies import Reward, allows
+from adswitch.experiment.records import UNPAID, Record
+from adswitch.service.bodies import Reward
+from adswitch.service.callers import SERVER, Caller
+from adswitch.service.ledger.addresses import Addresses, Conduct
 from adswitch.service.ledger.journal import COUNT_BITS, Journal
-from adswitch.service.ledger.keys import Keys
+from adswitch.service.ledger.keys import Keys, Offer
 from adswitch.service.ledger.store import Served
 from adswitch.service.replies import RewardStatus
 
 
 @dataclass(slots=True)
 class Credit:
+    """An item with no value only says that an offer was shown."""
+
     items: Sequence[Reward]
-    origin: str | None = None
+    caller: Caller = SERVER
 
 
-class _Target(NamedTuple):
-    experiment: Served | None
-    visitor: int | None = None  # the hashes of these two
+@dataclass(slots=True)
+class _Target:
+    item: Reward
+    serial: int
+    token: int
+    offer: Offer | None
+    experiment: Served | None = None
+    claim: int | None = None  # of the visitor or the offer, where the serial is not known
     event: int | None = None
 
 
@@ -27,41 +36,72 @@ class Rewarding:
     """Lock the experiments with these `names` and `ids`, then `aim`, recall, and `apply`."""
 
     def __init__(self, keys: Keys, jobs: Sequence[Credit]) -> None:
-        self._keys, self._jobs = keys, jobs
-        self._items = [item for job in jobs for item in job.items]
-        self._read = [keys.read_decision_id(item.get("id", "")) for item in self._items]
-        self.names = {item["experiment"] for item in self._items if "experiment" in item}
-        self.ids = {serial >> COUNT_BITS for serial, _ in self._read}
-        self._targets: list[_Target] = []
+        self._keys, self._jobs, self._targets = keys, jobs, list[_Target]()
+        for item in (item for job in jobs for item in job.items):
+            offer = keys.read_offer_id(given := item.get("id", ""))
+            serial, token = (offer.experiment << COUNT_BITS, 0) if offer else keys.read_decision_id(given)
+            self._targets.append(_Target(item, serial, token, offer))
+        self.names = {each.item["experiment"] for each in self._targets if "experiment" in each.item}
+        self.ids = {each.serial >> COUNT_BITS for each in self._targets}
 
     def aim(self, experiments: Sequence[Served], claims: set[int], serials: set[int]) -> None:
         """Add to `claims` and `serials` those that the journal must recall."""
         found: dict[int | str, Served] = {key: each for each in experiments for key in (each.id, each.name)}
-        for item, (serial, _) in zip(self._items, self._read, strict=True):
-            experiment, visitor, event = found.get(item.get("experiment", serial >> COUNT_BITS)), None, None
-            if experiment:
-                if "visitor" in item:
-                    claims.add(visitor := self._keys.claim(experiment.id, "visitor", item["visitor"]))
+        for target in self._targets:
+            item, claim = target.item, self._keys.claim
+            if experiment := found.get(item.get("experiment", target.serial >> COUNT_BITS)):
+                target.experiment = experiment
+                if target.offer:
+                    target.claim = claim(experiment.id, "offer", item["id"])
+                    claims.update(filter(None, [target.offer.visitor]))
+                elif "visitor" in item:
+                    target.claim = claim(experiment.id, "visitor", item["visitor"])
                 else:
-                    serials.add(serial)
+                    serials.add(target.serial)
                 if (event_id := item.get("event_id")) is not None:
-                    claims.add(event := self._keys.claim(experiment.id, "event", event_id))
-            self._targets.append(_Target(experiment, visitor, event))
+                    target.event = claim(experiment.id, "event", event_id)
+                claims.update(filter(None, [target.claim, target.event]))
 
-    def apply(self, journal: Journal) -> Iterator[list[RewardStatus]]:
+    def apply(self, journal: Journal, addresses: Addresses) -> Iterator[list[RewardStatus]]:
         """Each job's statuses."""
-        targets = zip(self._targets, self._read, strict=True)
-
-        def credit(value: float, origin: str | None) -> RewardStatus:
-            (experiment, visitor, event), (serial, token) = next(targets)
-            if not experiment:
-                return "unknown"
-            record = journal.get(serial) if visitor is None else experiment.records.claimed(visitor)
-            if visitor is None and not (record and record.token == token):
-                return "unknown"
-            if not allows(experiment.core.settings.origins, origin):
-                return "forbidden"
-            return experiment.core.reward(journal.now, record, value, event)
-
+        targets = iter(self._targets)
         for job in self._jobs:
-            yield [credit(item["value"], job.origin) for item in job.items]
+            yield [_credit(next(targets), job.caller, journal, addresses) for _ in job.items]
+
+
+def _credit(target: _Target, caller: Caller, journal: Journal, addresses: Addresses) -> RewardStatus:
+    experiment, now, value = target.experiment, journal.now, target.item.get("value")
+    if not (experiment and caller.can_see(experiment.core.settings.origins)):
+        return "unknown"
+    record = journal.get(target.serial) if target.claim is None else experiment.records.claimed(target.claim)
+    if target.claim is None and not (record and record.token == target.token):
+        return "unknown"
+    if not caller.may_use(experiment.core.settings.origins):
+        return "forbidden"
+    conduct = addresses.conduct(experiment.id, caller.address, now) if caller.address else None
+    if target.offer and not record:
+        if conduct and not conduct.may_decide():
+            return "uncounted"
+        record = _take_up(target.offer, target.claim, experiment, now, conduct)
+    if value is None:
+        return "accepted" if record else "unknown"
+    fresh = conduct and record and record.reward == UNPAID and value
+    if fresh and conduct and record and not conduct.may_reward(record.arm, experiment.progress):
+        return "uncounted"
+    status = experiment.core.reward(now, record, value, target.event)
+    if fresh and conduct and record and status == "accepted":
+        conduct.rewards[record.arm] += 1
+    return status
+
+
+def _take_up(
+    offer: Offer, claim: int | None, experiment: Served, now: float, conduct: Conduct | None
+) -> Record | None:
+    """An offer becomes a decision when it is shown, unless it is older than its decision could be."""
+    core, before = experiment.core, experiment.progress.next
+    if abs(now - offer.time) > core.settings.reward_window_seconds or offer.choice.arm >= len(core.places):
+        return None
+    core.take_up(now, offer.choice, offer.visitor, claim)
+    if conduct and experiment.progress.next > before:
+        conduct.saw(offer.choice.arm, offer.choice.probability)
+    return experiment.records.claimed(claim)

@@ -157,11 +157,12 @@ def _new_stamp() -> int:
 
 
 def save_settings(transaction: Transaction, experiment: Served) -> None:
+    """As ASCII, which a database in any encoding can hold."""
     experiment.revision, settings = _new_stamp(), experiment.core.settings
     transaction.run(
         "UPDATE adswitch_settings SET origins = ?, settings = ? WHERE experiment = ?",
         json.dumps(settings.origins),
-        SETTINGS.dump_json(settings).decode(),
+        json.dumps(SETTINGS.dump_python(settings)),
         experiment.id,
     )
 

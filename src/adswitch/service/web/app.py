@@ -1,76 +1,57 @@
-"""The whole ASGI application: the API behind its gate, the pages and the OpenAPI document."""
+"""The whole ASGI application: plain routes for visits, and FastAPI for all else."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
-from importlib.metadata import version
-from pathlib import Path
+from time import perf_counter
 from typing import Any
 
-import jinja2
-from fastapi import FastAPI
-from fastapi.openapi.utils import get_openapi
-from fastapi.responses import FileResponse, HTMLResponse
-from fastapi.staticfiles import StaticFiles
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+from starlette.routing import Route, Router
+from starlette.types import Message, Receive, Scope, Send
 
-from adswitch.reports.page import TEMPLATES
-from adswitch.service.web.gate import ROUTERS, Gate
+from adswitch.service.refusal import Refusal
+from adswitch.service.web import admin, description, ofrep, pages, visits
 from adswitch.service.web.service import Service
 
-STATIC = Path(__file__).with_name("static")
-PAGES = TEMPLATES.overlay(
-    loader=jinja2.ChoiceLoader([jinja2.PackageLoader(__package__), jinja2.PackageLoader("adswitch.reports")])
-)
-PAGE_HEADERS = {
-    "content-security-policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-    "referrer-policy": "same-origin",
-}
+ENDPOINTS = [*visits.ENDPOINTS, *ofrep.ENDPOINTS]
 
 
-def create_app(service: Service, sample: dict[str, str] | None = None) -> Gate:
-    """`sample` holds the experiment and client key of the demo's page, which is served only then."""
-
+def create_app(service: Service, sample: dict[str, str] | None = None) -> Router:
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(_: object) -> AsyncIterator[dict[str, Service]]:
+        await service.refresh()
         upkeep = asyncio.create_task(service.keep_up())
-        yield
+        yield {"service": service}
         upkeep.cancel()
-        service.batcher.close()
+        service.close()
 
-    pages = FastAPI(openapi_url=None, lifespan=lifespan)
-    pages.mount("/static", StaticFiles(directory=STATIC))
+    rest = FastAPI(openapi_url=None, redirect_slashes=False)
+    for router in (admin.router, admin.public, pages.router(sample)):
+        rest.include_router(router)
+    rest.mount("/static", pages.static)
 
-    @pages.get("/")
-    def dashboard() -> HTMLResponse:
-        """Holds no data: its script fetches that with the admin key."""
-        from adswitch.reports.plots import PALETTE  # A server without visitors to this page skips Matplotlib.
-
-        return _page("dashboard.html", palette=PALETTE)
-
-    @pages.get("/adswitch.js")
-    def snippet() -> FileResponse:
-        return FileResponse(STATIC / "adswitch.js", headers={"cache-control": "max-age=3600"})
-
-    @pages.get("/openapi.json")
+    @rest.get("/openapi.json", response_model=None)
+    @cache
     def openapi() -> dict[str, Any]:
-        return _describe()
+        return description.describe(ENDPOINTS)
 
-    if sample:
+    @rest.exception_handler(Refusal)
+    async def refuse(_: Request, refusal: Refusal) -> JSONResponse:
+        return JSONResponse({"detail": service.reason(refusal)}, refusal.status, refusal.headers)
 
-        @pages.get("/sample")
-        def sample_page() -> HTMLResponse:
-            return _page("sample.html", **sample)
+    async def timed(scope: Scope, receive: Receive, send: Send) -> None:
+        started = perf_counter()
 
-    return Gate(service, pages)
+        async def noting(message: Message) -> None:
+            if message["type"] == "http.response.start" and (endpoint := scope.get("endpoint")):
+                name = getattr(endpoint, "__name__", "static")
+                service.metrics.request_timer(name, message["status"]).observe(perf_counter() - started)
+            await send(message)
 
+        await rest(scope, receive, noting)
 
-def _page(template: str, **values: object) -> HTMLResponse:
-    return HTMLResponse(PAGES.get_template(template).render(values), headers=PAGE_HEADERS)
-
-
-@cache
-def _describe() -> dict[str, Any]:
-    routes = [route for router, _, _ in ROUTERS for route in router.routes]
-    return get_openapi(title="adswitch", version=version("adswitch"), routes=routes)
+    routes = [Route(endpoint.path, endpoint) for endpoint in ENDPOINTS]
+    return Router(routes, redirect_slashes=False, default=timed, lifespan=lifespan)

@@ -34,6 +34,9 @@ class Metrics:
             ["experiment"],
             registry=registry,
         )
+        self._uncounted = Counter(
+            "adswitch_uncounted", "Decisions past an address's limits", registry=registry
+        )
         self._rewards = Counter("adswitch_rewards", "Rewards received", ["status"], registry=registry)
 
     def count_transaction(self, jobs: Sequence[Job], results: Sequence[Any], seconds: float) -> None:
@@ -42,9 +45,14 @@ class Metrics:
         statuses = []
         for job, result in zip(jobs, results, strict=True):
             if not isinstance(job, Decide):
-                statuses += result
+                statuses += [
+                    status for item, status in zip(job.items, result, strict=True) if "value" in item
+                ]
+                self._uncounted.inc(sum("value" not in item for item in job.items) * ("uncounted" in result))
             elif not isinstance(result, Exception):
                 decisions[job.name] += len(result)
+                if job.caller.address and result and not (result[0]["id"] or job.items[0].get("preview")):
+                    self._uncounted.inc()
         for counter, tally in ((self._decisions, decisions), (self._rewards, Tally(statuses))):
             for label, count in tally.items():
                 counter.labels(label).inc(count)

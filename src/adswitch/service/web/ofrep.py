@@ -1,22 +1,25 @@
 """OpenFeature's remote evaluation protocol. A flag is an experiment, and its variants are the arms."""
 
-import asyncio
-from typing import Any, Literal
+from hashlib import blake2b
+from typing import Any, cast, Literal
 
-from fastapi import APIRouter
-from pydantic import ConfigDict, JsonValue, with_config
+from pydantic import ConfigDict, JsonValue, OnErrorOmit, with_config
+from pydantic_core import to_json
 from typing_extensions import TypedDict
 
 from adswitch.service import bodies, replies
 from adswitch.service.ledger.deciding import Decide
-from adswitch.service.web.routes import CLIENT_KEY, Name, decide
-from adswitch.service.web.service import Call
+from adswitch.service.web.visits import Endpoint, Visit, decide
 
 
-# An application's context holds attributes meant for other providers too.
+# An application's context holds attributes meant for other providers too, under any name.
 @with_config(ConfigDict(strict=True, extra="ignore"))
-class Context(bodies.DecisionRequest, total=False):
+class Context(TypedDict, total=False):
     targetingKey: bodies.CallerId | Literal[""] | None
+    visitor: OnErrorOmit[bodies.CallerId]
+    request_id: OnErrorOmit[bodies.CallerId]
+    among: OnErrorOmit[bodies.Among]
+    preview: OnErrorOmit[bool]
 
 
 class EvaluationRequest(TypedDict, total=False):
@@ -41,10 +44,6 @@ class Failure(TypedDict):
     errorDetails: str
 
 
-FAILURES: dict[int | str, dict[str, Any]] = {code: {"model": Failure} for code in ("4XX", 503)}
-router = APIRouter(prefix="/ofrep/v1/evaluate", responses=FAILURES, dependencies=CLIENT_KEY)
-
-
 def failure(status: int, reason: str, name: str) -> tuple[int, Failure]:
     """A refusal as the protocol words it."""
     match status:
@@ -58,35 +57,55 @@ def failure(status: int, reason: str, name: str) -> tuple[int, Failure]:
 
 
 def _request(body: EvaluationRequest) -> bodies.DecisionRequest:
-    context = body.get("context", {})
-    if context.get("targetingKey") not in ("", None):  # Some SDKs send an empty key for none.
-        context["visitor"] = context["targetingKey"]
-    return context
+    context: dict[str, Any] = {**body.get("context", {})}
+    if (key := context.pop("targetingKey", None)) not in ("", None):  # Some SDKs send an empty key for none.
+        context["visitor"] = key
+    return cast(bodies.DecisionRequest, context)
 
 
-def _evaluation(name: str, decision: replies.Decision) -> Evaluation:
-    metadata: dict[str, str | float] = {"probability": decision["probability"]}
-    if decision["id"]:
-        metadata["decision_id"] = decision["id"]
-    value = decision["arm"] if decision["payload"] is None else decision["payload"]
+def _evaluation(name: str, decision: replies.Decision, metadata: dict[str, str | float]) -> Evaluation:
+    payload = decision["payload"]
+    # The protocol has no type for a list.
+    value = (
+        decision["arm"] if payload is None else {"items": payload} if isinstance(payload, list) else payload
+    )
     return {"key": name, "value": value, "variant": decision["arm"], "reason": "SPLIT", "metadata": metadata}
 
 
-@router.post("/flags/{name}")
-async def evaluate_flag(call: Call, name: Name, body: EvaluationRequest) -> Evaluation:
+async def evaluate_flag(visit: Visit, body: EvaluationRequest) -> Evaluation:
     """One decision. The value is the arm's payload, or its name if it has none."""
-    return _evaluation(name, await decide(call, name, _request(body)))
+    decision = await decide(visit, _request(body))
+    metadata: dict[str, str | float] = {"probability": decision["probability"]}
+    return _evaluation(
+        visit.parameter, decision, metadata | ({"decision_id": decision["id"]} if decision["id"] else {})
+    )
 
 
-@router.post("/flags")
-async def evaluate_flags(call: Call, body: EvaluationRequest) -> Evaluations:
-    """A preview of every experiment: SDKs fetch all flags, whether or not they show them."""
+async def evaluate_flags(visit: Visit, body: EvaluationRequest) -> Evaluations | None:
+    """A preview of every experiment that the caller may use: SDKs fetch all flags, shown or not."""
     preview: bodies.DecisionRequest = {
-        "visitor": _request(body).get("visitor"),
+        "visitor": _request(body).get("visitor") or "anonymous",
         "preview": True,
     }
-    names = [name for name, origins in call.service.origins.items() if bodies.allows(origins, call.origin)]
-    found = await asyncio.gather(
-        *(call.service.decide_unless_deleted(Decide(name, (preview,))) for name in names)
-    )
-    return {"flags": [_evaluation(name, each[0]) for name, each in zip(names, found, strict=True) if each]}
+    names = [
+        name for name, origins in visit.service.origins.items() if name and visit.caller.may_use(origins)
+    ]
+    found = await visit.service.decide_in_each([Decide(name, (preview,), visit.caller) for name in names])
+    flags = [
+        _evaluation(name, each[0], {"probability": each[0]["probability"]})
+        for name, each in zip(names, found, strict=True)
+        if not isinstance(each, Exception)
+    ]
+    # The tag is weak, as it leaves out the probabilities: they move all the time, and change no flag.
+    values = to_json([(flag["key"], flag["variant"], flag["value"]) for flag in flags])
+    tag = b'"%s"' % blake2b(values, digest_size=16).hexdigest().encode()
+    visit.reply_headers.extend([(b"etag", b"W/" + tag), (b"access-control-expose-headers", b"etag")])
+    return None if tag in visit.headers.get(b"if-none-match", b"") else {"flags": flags}
+
+
+ENDPOINTS = [
+    Endpoint(
+        "/ofrep/v1/evaluate/flags/{name}", evaluate_flag, EvaluationRequest, Evaluation, Failure, failure
+    ),
+    Endpoint("/ofrep/v1/evaluate/flags", evaluate_flags, EvaluationRequest, Evaluations, Failure, failure),
+]

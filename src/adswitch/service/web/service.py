@@ -3,19 +3,29 @@
 import asyncio
 import json
 import logging
-from typing import Annotated, NamedTuple
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import lru_cache
+from time import perf_counter
+from typing import Any
 
-from fastapi import Depends
-
+from adswitch.compiled import cache
+from adswitch.experiment.experiment import warm_up
+from adswitch.policies.registry import parse_spec, policy_names
+from adswitch.service.ledger.database import Unavailable
 from adswitch.service.ledger.deciding import Decide
 from adswitch.service.ledger.ledger import Ledger, Reading
 from adswitch.service.refusal import Refusal
-from adswitch.service.replies import Decision
-from adswitch.service.web.batcher import Batcher
+from adswitch.service.web.batcher import Batcher, Result
 from adswitch.service.web.metrics import Metrics
 
 UPKEEP_SECONDS = 0.25
+AT_A_TIME = 3  # experiments, in work that touches many
 log = logging.getLogger(__name__)
+_parsed = lru_cache(maxsize=2000)(json.loads)
 
 
 class Service:
@@ -23,26 +33,64 @@ class Service:
         self.ledger, self.metrics = ledger, Metrics()
         self.batcher = Batcher(ledger, self.metrics)
         # Every experiment's origins, for CORS headers. The ledger checks them again, exactly.
-        self.origins: dict[str, list[str]] = {}
+        self.origins: dict[str | None, list[str]] = {}
         self.all_origins: list[str] = []
+        self._aside = ThreadPoolExecutor(1, "aside")
+        self._refreshing, self._compiling = asyncio.Lock(), asyncio.Lock()
+        self._compiled, self._quiet_until = {"tracker"}, 0.0
+
+    async def aside(self, work: Callable[[], Result]) -> Result:
+        """Long work takes turns on one thread, since each busy thread slows the decisions."""
+        return await asyncio.get_running_loop().run_in_executor(self._aside, work)
 
     async def read(self, name: str) -> Reading:
         while not (reading := await self.batcher.alone(self.ledger.read, name)):
             pass
         return reading
 
-    async def decide_unless_deleted(self, job: Decide) -> list[Decision]:
-        """For a name from the last refresh."""
-        try:
-            return list(await self.batcher.submit(job))
-        except Refusal as refusal:
-            if refusal.status != 404:
-                raise
-            return []
+    async def compile(self, spec: str) -> None:
+        """Another process compiles, so that this one only loads. The ledger refuses what cannot be served."""
+        async with self._compiling:
+            with suppress(ValueError):
+                if (name := parse_spec(spec)[0]) in self._compiled or name not in policy_names():
+                    return
+                if cache.writable():
+                    command = [
+                        sys.executable,
+                        "-m",
+                        "adswitch",
+                        "compile",
+                        "--serving-only",
+                        f"--policy={spec}",
+                    ]
+                    await asyncio.to_thread(subprocess.run, command, capture_output=True)
+                await self.aside(lambda: warm_up(spec))
+                self._compiled.add(name)
+
+    async def decide_in_each(self, jobs: Sequence[Decide]) -> list[Any]:
+        """Each job's replies or refusal. They go a few at a time, so that others get their turns."""
+        found: list[Any] = []
+        for start in range(0, len(jobs), AT_A_TIME):
+            submitted = map(self.batcher.submit, jobs[start : start + AT_A_TIME])
+            found += await asyncio.gather(*submitted, return_exceptions=True)
+            for error in found[start:]:
+                if isinstance(error, Refusal) and error.status == 503:
+                    raise error
+        return found
+
+    def reason(self, refusal: Refusal) -> str:
+        if not isinstance(refusal, Unavailable):
+            return str(refusal)
+        # The cause names hosts and files, so it goes to the log and not to the public.
+        if perf_counter() >= self._quiet_until:
+            self._quiet_until = perf_counter() + 10
+            log.error("Answering 503: %s", refusal)
+        return "the database is unavailable or full; retry, with the same request_id for a decision"
 
     async def refresh(self) -> list[str]:
         """Read the list of experiments again. Returns those with decisions to settle or prune."""
-        return await self.batcher.alone(self._refresh)
+        async with self._refreshing:
+            return await asyncio.to_thread(self._refresh)
 
     def _refresh(self) -> list[str]:
         with self.ledger.database.read() as transaction:
@@ -50,7 +98,7 @@ class Service:
                 "SELECT name, origins, due FROM adswitch_experiments"
                 " JOIN adswitch_settings ON experiment = id ORDER BY name"
             )
-        self.origins = {name: json.loads(origins) for name, origins, _ in rows}
+        self.origins = {name: _parsed(origins) for name, origins, _ in rows}
         self.all_origins = list({origin for origins in self.origins.values() for origin in origins})
         now = self.ledger.clock()
         return [name for name, _, due in rows if due <= now]
@@ -61,7 +109,9 @@ class Service:
         while True:
             try:
                 due = await self.refresh()
-                await asyncio.gather(*(self.decide_unless_deleted(Decide(name, ())) for name in due))
+                for error in await self.decide_in_each([Decide(name, ()) for name in due]):
+                    if isinstance(error, Exception) and not isinstance(error, Refusal):
+                        raise error
                 trouble = None
                 # Work that is left over goes on at once; new work gathers first.
                 await asyncio.sleep(0.01 if due else UPKEEP_SECONDS)
@@ -71,12 +121,6 @@ class Service:
                 trouble = str(error)
                 await asyncio.sleep(UPKEEP_SECONDS)
 
-
-class Caller(NamedTuple):
-    service: Service
-    key: str
-    origin: str | None  # Set only for a page of another site.
-
-
-# The gate passes this to every route. `Depends` keeps it out of the OpenAPI document.
-Call = Annotated[Caller, Depends(lambda: None)]
+    def close(self) -> None:
+        self.batcher.close()
+        self._aside.shutdown(cancel_futures=True)

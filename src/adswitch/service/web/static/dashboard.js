@@ -57,7 +57,7 @@ async function refresh() {
   const turn = ++latest;
   const { experiments } = await api("v1/experiments");
   const name = creating ? undefined : experiments.includes(current()) ? current() : experiments[0];
-  const data = name && (await Promise.all([api(pathOf(name)), api(`${pathOf(name)}/history`), api("v1/client-key")]));
+  const data = name && (await Promise.all([api(pathOf(name)), api(`${pathOf(name)}/history`), api("v1/page-key")]));
   if (turn !== latest || !sessionStorage.adminKey) return;
   whenChanged("list", [experiments, name], () =>
     $("experiments").replaceChildren(
@@ -110,7 +110,7 @@ function draw(summary, history, { key }) {
   whenChanged("origins", [name, summary.origins], () => ($("origins").origins.value = summary.origins.join(" ")));
   $("add-arm").hidden = !summary.adjustable;
   onSubmit($("add-arm"), (fields) => edit(name, (arms) => ({ arms: [...arms, fields.arm.trim()] })));
-  onSubmit($("origins"), (fields) => edit(name, (arms) => ({ arms, origins: words(fields.origins) })));
+  onSubmit($("origins"), (fields) => edit(name, () => ({ origins: words(fields.origins) })));
 }
 
 function drawArms({ name, arms, best, adjustable }) {
@@ -138,21 +138,15 @@ function drawArms({ name, arms, best, adjustable }) {
 }
 
 function snippet({ name, arms }, key) {
-  const literal = (text) => JSON.stringify(text).replaceAll("<", "\\u003c");
-  const attribute = (text) => text.replaceAll("&", "&amp;").replaceAll('"', "&quot;");
+  const escaped = (text) => text.replace(/[&"<]/g, (mark) => `&#${mark.charCodeAt(0)};`);
   const fallback = Object.keys(arms).find((arm) => arms[arm].status === "active");
-  return `<button id="offer"></button>
-<script src="${new URL("adswitch.js", location)}"
-        data-key="${attribute(key ?? "YOUR CLIENT KEY")}"></script>
-<script>
-  (async () => {
-    const fallback = ${literal(fallback)};
-    const decision = await window.adswitch?.decide(${literal(name)}, { fallback });
-    const offer = document.getElementById("offer");
-    offer.textContent = decision?.arm ?? fallback;
-    offer.addEventListener("click", () => decision?.reward(1));
-  })();
-</script>`;
+  return `<script async src="${new URL("adswitch.js", location)}"
+        data-key="${escaped(key ?? "YOUR PAGE KEY")}"></script>
+<style>
+  [data-adswitch]:not([data-adswitch-arm]) { animation: adswitch 0.3s step-end }
+  @keyframes adswitch { from { opacity: 0 } }
+</style>
+<button data-adswitch="${name}">${escaped(fallback)}</button>`;
 }
 
 // Reads the arms afresh: one that was added elsewhere a moment ago must not be retired by being left out.

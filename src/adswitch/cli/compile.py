@@ -1,0 +1,29 @@
+"""adswitch compile"""
+
+import click
+
+from adswitch.cli.output import json_option, print_json, say
+
+
+@click.command()
+@click.option("--policy", "policies", multiple=True, default=["tracker"], help="May be given several times.")
+@click.option("--serving-only", is_flag=True, help="Leave out what only simulations and programs need.")
+@json_option
+def command(policies: tuple[str, ...], serving_only: bool, as_json: bool) -> None:
+    """Fill the cache of compiled code, so that an image or a deployment starts at once."""
+    import adswitch
+    from adswitch.compiled import cache
+    from adswitch.experiment.experiment import warm_up
+
+    if not (folder := cache.writable()):
+        raise ValueError("there is no folder to keep compiled code in: set NUMBA_CACHE_DIR to a writable one")
+    for spec in policies:
+        if serving_only or adswitch.make(spec, horizon=1000).live:
+            warm_up(spec)
+        if not serving_only:
+            policy = adswitch.make(spec, horizon=1000)
+            policy.update(policy.choose(), 0.0)
+            adswitch.simulate(adswitch.Scenario([0.5, 0.5], horizon=1000), spec, runs=1)
+    print_json({"folder": str(folder), "policies": policies}) if as_json else say(
+        f"The compiled code is in {folder}."
+    )
