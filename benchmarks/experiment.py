@@ -254,7 +254,7 @@ PARTS = {part.__name__: part for part in (answers, swaps, errors, leaders, delay
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
-    parser.add_argument("--runs", type=int, default=100, help="for each row")
+    parser.add_argument("--runs", type=int, default=60, help="for each row")
     parser.add_argument("--tuning", action="store_true", help="use the seeds on which constants are chosen")
     options = parser.parse_args()
     seeds = range(first := TUNING if options.tuning else REPORTING, first + options.runs)

@@ -56,7 +56,7 @@ def sends(rng):
 
 
 def regret_of_sends(spec, rates, sizes, rng):
-    """Tracker's, or else that of Thompson sampling in batches, over the square root of the rewards on offer."""
+    """Tracker's, or else batched Thompson sampling's, over the square root of the rewards on offer."""
     tracker, (wins, losses), regret = adswitch.make("tracker", len(rates)), np.ones((2, len(rates))), 0.0
     for size in sizes:
         if spec == "tracker":

@@ -6,13 +6,12 @@ Tuning prints the values to put in policies/tracker/constants.py. Both use the t
 import argparse
 import time
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict
 from functools import cache, partial
 
 import numpy as np
 
 import adswitch
-from adswitch.policies.tracker.constants import CONSTANTS, Values
+from adswitch.policies.tracker.constants import CONSTANTS, DEFAULTS
 from adswitch.simulation.feedback import Feedback, LateFeedback
 from adswitch.simulation.play import play
 from adswitch.simulation.world import World
@@ -54,7 +53,7 @@ OFF = {
     "matching in large batches": {"batch_age": 1e9},
     "reviews on a surprise": {"review_surprise": 1e9},
 }
-SPREAD, STEP, PAIRS = 0.4, 0.07, 30  # of the logarithms; and the pairs of runs per row in one step
+SPREAD, STEP, PAIRS = 0.3, 0.04, 60  # of the logarithms; and the pairs of runs per row in one step
 
 
 @cache
@@ -93,7 +92,7 @@ def probe(logs, step, row):
     for number in rng.integers(PROBLEMS, size=PAIRS).tolist():
         move = SPREAD * rng.choice([-1, 1], len(logs))
         for sign in (1, -1):
-            CONSTANTS.__setstate__(dict(zip(asdict(Values()), np.exp(logs + sign * move), strict=True)))
+            CONSTANTS.__setstate__(dict(zip(DEFAULTS, np.exp(logs + sign * move), strict=True)))
             found.append(regret(row, number, step))
         slope += (found[-2] - found[-1]) * move / PAIRS
     return slope, np.mean(found)
@@ -101,7 +100,7 @@ def probe(logs, step, row):
 
 def tune(pool, rivals, minutes):
     """Follow the slope, and give more weight to a row for as long as it is past its limit."""
-    names, logs = list(asdict(Values())), [np.log(list(asdict(Values()).values()))]
+    names, logs = list(DEFAULTS), [np.log(list(DEFAULTS.values()))]
     base, limits = (np.array([row[at] for row in ROWS.values()]) for at in (0, 2))
     rival_means, pressure, means = rivals.mean(axis=1), np.zeros(len(ROWS)), None
     deadline = time.monotonic() + 60 * minutes
@@ -120,7 +119,7 @@ def tune(pool, rivals, minutes):
 
 def switch_off(pool, problems):
     def means(change):
-        values = asdict(Values()) | change
+        values = DEFAULTS | change
         return np.array(list(pool.map(partial(regrets, values=values, problems=problems), ROWS))).mean(axis=1)
 
     whole, rows = means({}), []

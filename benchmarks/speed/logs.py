@@ -29,10 +29,10 @@ COLUMNS = (
     + ", ".join(f"(hash(i, {n}) % 100 < 3)::INTEGER AS ad_{n}" for n in range(4))
     + " FROM range({rows}) AS rows(i)"
 )
-RUNNING = """
+RUNNING = f"""
     SELECT time, arm, count(*) OVER so_far * 9 AS trials, sum(reward) OVER so_far AS reward
-    FROM ({}) WINDOW so_far AS (PARTITION BY arm ORDER BY time ROWS UNBOUNDED PRECEDING)
-""".format(IMPRESSIONS)
+    FROM ({IMPRESSIONS}) WINDOW so_far AS (PARTITION BY arm ORDER BY time ROWS UNBOUNDED PRECEDING)
+"""
 BY_DAY = "time::DATE, arm, count(*), sum(reward)"
 # What is measured, the files' names and rows, how their times are written, and what DuckDB selects.
 FILES = [

@@ -12,8 +12,6 @@ from .policies.identification.naive import Naive as Naive
 from .policies.identification.track_and_stop import TrackAndStop as TrackAndStop
 from .policies.policy import Change as Change
 from .policies.policy import Policy as Policy
-from .saved import from_bytes as from_bytes
-from .saved import load as load
 from .policies.registry import make as make
 from .policies.registry import policy_names as policy_names
 from .policies.registry import register as register
@@ -37,6 +35,8 @@ from .policies.switching.oracle_restart_klucb import OracleRestartKLUCB as Oracl
 from .policies.switching.sliding_window_klucb import SlidingWindowKLUCB as SlidingWindowKLUCB
 from .policies.tracker import Tracker as Tracker
 from .reports.write import write_report as write_report
+from .saved import from_bytes as from_bytes
+from .saved import load as load
 from .simulation.conformance import check_policy as check_policy
 from .simulation.experiments import simulate_experiment as simulate_experiment
 from .simulation.files import load_scenario as load_scenario

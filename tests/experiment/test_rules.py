@@ -54,7 +54,7 @@ def test_a_returning_visitors_window_runs_from_their_latest_view(site):
 @given(st.randoms(use_true_random=True), st.sampled_from(["tracker", "ucb"]))
 def test_settled_results_do_not_depend_on_the_order_of_rewards(site, order, policy):
     def outcome(arrange):
-        shop = site("ABC", policy=policy)
+        shop = site("ABC", policy=policy, horizon=10_000)
         decisions = [shop.decide() for _ in range(900)]
         clicked = [
             each for each in decisions if shop.dice.random() < {"A": 0.4, "B": 0.1, "C": 0.2}[each.arm]
@@ -69,7 +69,7 @@ def test_settled_results_do_not_depend_on_the_order_of_rewards(site, order, poli
 
 @pytest.mark.parametrize("policy", ["tracker", "ucb"])
 def test_a_saved_experiment_goes_on_exactly(site, tmp_path, policy):
-    shop, twin, rates = site(policy=policy, holdout=0.1), site(), {"A": 0.2, "B": 0.1}
+    shop, twin, rates = site(policy=policy, horizon=10_000, holdout=0.1), site(), {"A": 0.2, "B": 0.1}
     shop.serve(rates, 3000)
     waiting = shop.decide(visitor="v")
     shop.experiment.save(tmp_path / "saved")
@@ -89,7 +89,7 @@ def test_load_tells_an_experiment_from_a_policy(tmp_path):
     for copy in (adswitch.load(tmp_path / "saved"), pickle.loads(pickle.dumps(experiment))):
         assert copy.results()["open_decisions"] == 1
     with pytest.raises(ValueError, match="truncated"):
-        adswitch.Experiment.from_bytes(experiment.to_bytes()[:-50])
+        adswitch.Experiment.from_bytes(experiment.to_bytes()[:500])
 
 
 def test_looking_changes_no_decision(site):

@@ -183,14 +183,18 @@ def test_a_click_after_midnight_counts_for_the_day_of_its_view(read):
 
 
 EXPORTS = {
-    "Google Ads": 'Ad report\n"May 1, 2024 - May 2, 2024"\nDay,Ad ID,Impr.,Clicks,CTR\n2024-05-01,11,"1,000",30,3.00%\n'
+    "Google Ads": 'Ad report\n"May 1, 2024 - May 2, 2024"\nDay,Ad ID,Impr.,Clicks,CTR\n'
+    '2024-05-01,11,"1,000",30,3.00%\n'
     '2024-05-01,12,"2,000",40,2.00%\nTotal: Account, --,"3,000",70,2.33%\n',
-    "Meta": "Reporting starts,Reporting ends,Ad name,Reach,Impressions,Results,Link clicks,Amount spent (USD)\n"
-    "2024-05-01,2024-05-31,,2500,3000,9,70,99\n2024-05-01,2024-05-31,A,900,1000,4,30,40\n2024-05-01,2024-05-31,B,1600,2000,5,40,59\n",
-    "GA4": "# ------\n# Experiment\n# ------\n\nExperiment - variant,Sessions,Key events\n(not set),50000,900\nA,1000,30\nB,2000,40\n",
-    "Mailchimp": "Title,Subject,Total Recipients,Successful Deliveries,Unique Opens,Unique Clicks,Total Clicks\n"
+    "Meta": "Reporting starts,Reporting ends,Ad name,Reach,Impressions,Results,Link clicks,Amount spent\n"
+    "2024-05-01,2024-05-31,,2500,3000,9,70,99\n2024-05-01,2024-05-31,A,900,1000,4,30,40\n"
+    "2024-05-01,2024-05-31,B,1600,2000,5,40,59\n",
+    "GA4": "# ------\n# Experiment\n# ------\n\nExperiment - variant,Sessions,Key events\n"
+    "(not set),50000,900\nA,1000,30\nB,2000,40\n",
+    "Mailchimp": "Title,Subject,Total Recipients,Successful Deliveries,Opens,Unique Clicks,Total Clicks\n"
     "May,Hello,1010,1000,300,30,55\nMay,Hi there,2020,2000,700,40,61\n",
-    "Optimizely": "Variation Name,Unique Visitors,Unique Conversions,Conversion Rate\nOriginal,1000,30,3%\nVariation #1,2000,40,2%\n",
+    "Optimizely": "Variation Name,Unique Visitors,Unique Conversions,Conversion Rate\n"
+    "Original,1000,30,3%\nVariation #1,2000,40,2%\n",
 }
 
 

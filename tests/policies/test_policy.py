@@ -165,7 +165,8 @@ def test_threads_share_a_policy_that_needs_its_updates_in_order(spec):
 def test_forked_workers_make_choices_of_their_own_unless_seeded():
     code = """
 import adswitch, os
-fresh, seeded, experiment = adswitch.make("tracker", 9), adswitch.make("tracker", 9, seed=1), adswitch.Experiment(9)
+fresh, seeded = adswitch.make("tracker", 9), adswitch.make("tracker", 9, seed=1)
+experiment = adswitch.Experiment(9)
 for choose in (fresh.choose, seeded.choose, lambda: experiment.decide().arm):
     choose()
     for _ in range(3):

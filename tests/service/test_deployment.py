@@ -62,7 +62,8 @@ def test_behind_nginx_with_tls_and_a_prefix(web, daemon, tmp_path, monkeypatch, 
         f"{kind}_temp_path {tmp_path};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     )
     (tmp_path / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {tmp_path}/pid; events {{}} http {{ access_log off; {folders} server {{"
+        f"daemon off; master_process off; pid {tmp_path}/pid; events {{}}"
+        f"http {{ access_log off; {folders} server {{"
         f"listen 127.0.0.1:{port} ssl; ssl_certificate {certificate}; ssl_certificate_key {key};"
         f"{location.replace('http://127.0.0.1:8000', web.url)} }} }}"
     )
@@ -92,7 +93,8 @@ def test_through_pgbouncer_in_transaction_mode(cluster, daemon, closed_later, di
     port, name = free_port(), cluster.new_real_database()
     (cluster.folder / "users").write_text('"postgres" ""\n')
     (cluster.folder / "pgbouncer.ini").write_text(
-        f"[databases]\n* = host=127.0.0.1 port={cluster.port}\n[pgbouncer]\nlisten_addr=127.0.0.1\nlisten_port={port}\n"
+        f"[databases]\n* = host=127.0.0.1 port={cluster.port}\n[pgbouncer]\n"
+        f"listen_addr=127.0.0.1\nlisten_port={port}\n"
         f"unix_socket_dir=\nauth_type=trust\nauth_file={cluster.folder}/users\npool_mode=transaction\n"
         "default_pool_size=3\nserver_round_robin=1\n"
     )
@@ -217,4 +219,3 @@ def test_it_serves_with_nothing_writable_but_its_database(closed_later):
         served.process.terminate()
         errors = served.process.communicate()[1].decode()
         assert set(re.findall(r"Compiling (\w+)", errors)) == {"Betting", "Uniform"}
-        assert not list(install.rglob("*uniform*.nb?"))

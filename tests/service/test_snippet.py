@@ -43,7 +43,8 @@ class Visit:
     def page(self, body, script, path="/", key=PAGE, loading="async crossorigin"):
         snippet = f'<script {loading} src="{self.network.url}/adswitch.js" data-key="{key}"></script>'
         self.site.pages[path] = (
-            f"<!doctype html>{HELPERS}{body.replace('SNIPPET', snippet)}<script>(async () => {{{script}}})()</script>"
+            f"<!doctype html>{HELPERS}{body.replace('SNIPPET', snippet)}"
+            f"<script>(async () => {{{script}}})()</script>"
         )
 
     def open(self):
@@ -85,7 +86,8 @@ def test_two_experiments_a_click_that_leaves_and_a_return(visit):
         await tell([e.textContent, f.innerText, f.dataset.adswitchArm]); e.click();""",
     )
     visit.page(
-        "<script>window.fetch = ((real) => (url, ...rest) => url === '/told' ? real(url, ...rest) : new Promise(() => {}))(fetch)</script>"
+        "<script>window.fetch = ((real) => (url, ...rest) =>"
+        "url === '/told' ? real(url, ...rest) : new Promise(() => {}))(fetch)</script>"
         "SNIPPET<h1 id=e data-adswitch=e>Own</h1><p></p>",
         "await until(() => window.adswitch); tell(e.textContent);",
         "/next",

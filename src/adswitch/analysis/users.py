@@ -9,13 +9,13 @@ FEWEST_USERS = 8  # per arm; with fewer their scatter cannot be measured
 
 
 def worth(log: Log) -> Floats:
-    """What each arm's trials are worth as coin flips: chance's scatter over that which the users really show."""
+    """What each arm's trials are worth as coin flips: chance's scatter over the users' own."""
     arm, (trials, rewards, users), arms = log.users[0].astype(np.intp), log.users[1:], len(log.arms)
     if users.sum() < FEWEST_USERS * arms:
         return np.ones(arms)
 
     def by_arm(values: Floats) -> Floats:
-        return np.bincount(arm, users * values, arms)
+        return np.asarray(np.bincount(arm, users * values, arms), float)
 
     rate = (by_arm(rewards) / np.maximum(by_arm(trials), 1))[arm]
     scatter, chance = (

@@ -13,14 +13,14 @@ from adswitch.stats.noise import Floats
 from adswitch.stats.verdict import threshold
 
 # This much is spread evenly. Without it, a beaten arm that overtakes during a shared swing would go unseen.
-EVEN = 0.025
+EVEN = 0.022
 # An undecided rival's traffic beside the leader's. With n of them each gets 1 / √n of it, which is the
 # quickest way to compare several arms with one.
 RIVAL_WEIGHT = 0.18
 AFTER_A_TURN = 1.0  # The same once the leader has been shown to be behind, or its lead has come into doubt.
 # In log evidence: how far past the threshold a lead is pursued, and how far it may fall before it is tested.
 MARGIN = 0.05
-SUSPICION = 1.5
+SUSPICION = 2.2
 # A rival that is known to be within about this much of the leader, in log odds, gets as much traffic.
 TIE = 0.04
 

@@ -70,7 +70,7 @@ def standings(counts: Counts, contenders: Mask) -> Standings:
 
 
 def _reference_now(counts: Counts, reference: int, gaps: Floats, starts: Floats) -> tuple[float, float]:
-    """Its rate, and the variance of its log odds. Each arm tells of the level for as long as its gap has held."""
+    """Its rate, and the variance of its log odds. Each arm tells of the level while its gap holds."""
     held = counts.worth * (np.arange(len(counts.worth))[:, None] >= starts)
     rewards = counts.rewards.sum(axis=0) * held
     trials = counts.trials.sum(axis=0) * held * (1 if counts.maturity is None else counts.maturity)

@@ -62,7 +62,7 @@ def parse(received: bytes, closed: bool) -> Reply | None:
 
 
 def _joined(chunked: bytes) -> bytes | None:
-    chunks, at = [], 0
+    chunks, at = list[bytes](), 0
     while (end := chunked.find(b"\r\n", at)) > at:
         if not (size := int(chunked[at:end].partition(b";")[0], 16)):
             return b"".join(chunks)

@@ -14,7 +14,7 @@ PACKAGE = Path(__file__).parents[1]
 
 
 def folders() -> list[Path]:
-    """All are read, and the first that can be written is. Others may write in a temporary folder, so none is."""
+    """All are read, and the first writable one is written. None is temporary, as others could write there."""
     if numba.config.CACHE_DIR:
         return [Path(numba.config.CACHE_DIR) / "adswitch"]
     return [PACKAGE / "__pycache__", Path(AppDirs("adswitch", appauthor=False).user_cache_dir)]

@@ -130,7 +130,7 @@ class Core:
         return self.progress.next, self._record(now, choice, visitor, request), choice[0], choice[1]
 
     def offer(self, now: float, places: Places, visitor: Hashable | None) -> tuple[Choice, float]:
-        """For a live policy: a choice that counts only once it is taken up, and how long it would be sticky."""
+        """For a live policy: a choice that counts only once it is taken up, and how long it is sticky."""
         if visitor is not None and (record := self._sticky(visitor, places, now)):
             choice = Choice(record.arm, record.probability, record.holdout, record.held, record.pool)
             return choice, self.settings.sticky_seconds - (now - record.time)

@@ -12,26 +12,34 @@ from adswitch.stats.noise import Floats
 # Delays are counted in bins that end at these seconds: the first holds the instant ones, and the last all
 # that are longer than two years.
 ENDS = 0.05 * 2.0 ** (np.arange(122) / 4)
-STARTS = np.append(-ENDS[0], ENDS[:-1])
-WIDTHS = np.append(ENDS[0], np.diff(ENDS))
 # An arm's own delays are told from the shared ones in this many bins together, and are the underdog.
 COARSE = 6
 OWN_LOG_ODDS = -4.0
 _log_gamma = np.frompyfunc(math.lgamma, 1, 1)
 
 
-def with_delays(counts: Floats, arms: Floats, delays: Floats) -> Floats:
-    """Add rewards to the counts [bin, arm]."""
-    counts = counts.copy()
-    np.add.at(counts, (np.searchsorted(ENDS[:-1], delays), arms.astype(np.intp)), 1.0)
-    return counts
+def no_ranges() -> Floats:
+    """For each bin, its longest delay and minus its shortest."""
+    return np.full((2, len(ENDS)), -np.inf)
 
 
-def maturity(counts: Floats, views: Floats, oldest: Floats, youngest: Floats, untimed: Floats) -> Floats:
+def with_delays(counts: Floats, ranges: Floats, arms: Floats, delays: Floats) -> tuple[Floats, Floats]:
+    """Add rewards to the counts [bin, arm], and to the bins' ranges."""
+    counts, ranges, bins = counts.copy(), ranges.copy(), np.searchsorted(ENDS[:-1], delays)
+    np.add.at(counts, (bins, arms.astype(np.intp)), 1.0)
+    for bounds, values in zip(ranges, (delays, -delays), strict=True):
+        np.maximum.at(bounds, bins, values)
+    return counts, ranges
+
+
+def maturity(
+    counts: Floats, ranges: Floats, views: Floats, oldest: Floats, youngest: Floats, untimed: Floats
+) -> Floats:
     """The share of the reward that has come, [period, arm].
 
     Args:
         counts: The rewards so far, [bin, arm].
+        ranges: What the delays in each bin really span, which is next to nothing for a fixed delay.
         views: The views [period, arm], spread evenly between the ages `oldest` and `youngest`.
         untimed: Each arm's first views, for which no delays were counted.
     """
@@ -41,7 +49,9 @@ def maturity(counts: Floats, views: Floats, oldest: Floats, youngest: Floats, un
     counts, shares = counts[bins], np.ones_like(views)
     first = int(np.argmax(np.append(youngest, 0) < ENDS[bins[-1]]))  # Older periods have passed every bin.
     oldest, youngest = oldest[first:, None], youngest[first:, None]
-    passed = np.minimum(np.maximum((oldest - STARTS[bins]) / (oldest - youngest + WIDTHS[bins]), 0), 1)
+    # A view whose reward would be instant counts in full.
+    longest, shortest = ranges[0, bins] * (bins > 0), -ranges[1, bins] - ENDS[0]
+    passed = np.minimum(np.maximum((oldest - shortest) / (oldest - youngest + longest - shortest), 0), 1)
     exposed = np.maximum(passed.T @ views[first:] + (views[:first].sum(axis=0) - untimed), 0)
     # Long delays show only in old views, so each bin's rewards are set against the views that passed it.
     one_reward = (exposed[0].sum() + 1) / counts.sum()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Self
@@ -25,6 +25,7 @@ class Knowledge:
     delay_counts: Floats  # [bin, arm]
     untimed: Floats  # each arm's first views, if the delays of their rewards are unknown
     absorbed: Floats  # the views, rewards and squares [3, arm] that a live policy has taken in for good
+    delay_ranges: Floats = field(default_factory=delays.no_ranges)
     time: float = -math.inf
 
     @classmethod
@@ -35,7 +36,7 @@ class Knowledge:
         added = arms - len(self.untimed)
         by_arm = (self.delay_counts, self.untimed, self.absorbed)
         counts, untimed, absorbed = (np.pad(x, [(0, 0)] * (x.ndim - 1) + [(0, added)]) for x in by_arm)
-        return type(self)(self.tally.with_arms(arms), counts, untimed, absorbed, self.time)
+        return type(self)(self.tally.with_arms(arms), counts, untimed, absorbed, self.delay_ranges, self.time)
 
     def updated(self, decisions: Columns, news: Sequence[News], now: float) -> Self:
         """With the decisions and rewards since."""
@@ -47,8 +48,8 @@ class Knowledge:
         tally = tally.with_rewards(numbers, arms, pools, probabilities, values)
         # A miss that is sent says nothing of how long clicks take.
         paid = (values > 0) & (numbers >= self.untimed.sum())
-        counts = delays.with_delays(self.delay_counts, arms[paid], waits[paid])
-        return replace(self, tally=tally, delay_counts=counts, time=now)
+        counts, ranges = delays.with_delays(self.delay_counts, self.delay_ranges, arms[paid], waits[paid])
+        return replace(self, tally=tally, delay_counts=counts, delay_ranges=ranges, time=now)
 
     @cached_property
     def ages(self) -> tuple[Floats, Floats]:
@@ -58,9 +59,9 @@ class Knowledge:
         return ages[::2], ages[1::2]
 
     def maturity(self, window: float) -> Floats:
-        """The share of the reward that has come, [period, arm]. It is 1 once the reward `window` has passed."""
+        """The share of the reward that has come, [period, arm]. It is 1 once the `window` has passed."""
         views, (oldest, youngest) = self.tally.sums[VIEWS].sum(axis=0), self.ages
-        shares = delays.maturity(self.delay_counts, views, oldest, youngest, self.untimed)
+        shares = delays.maturity(self.delay_counts, self.delay_ranges, views, oldest, youngest, self.untimed)
         shares[youngest >= window] = 1.0
         return shares
 
@@ -69,6 +70,7 @@ class Knowledge:
         return storage.encode(
             {"version": VERSION, "time": self.time, "drawn": tally.drawn, "decisions": tally.decisions},
             sums=tally.sums,
+            delay_ranges=self.delay_ranges,
             times=np.array([tally.first_times, tally.last_times]),
             by_arm=np.vstack([tally.certain, self.untimed, self.absorbed, self.delay_counts]),
         )
@@ -80,4 +82,4 @@ class Knowledge:
             (first_times, last_times), by_arm = arrays["times"], arrays["by_arm"]
             counts = description["drawn"], description["decisions"]
             tally = Tally(arrays["sums"], first_times, last_times, by_arm[0], *counts)
-            return cls(tally, by_arm[5:], by_arm[1], by_arm[2:5], description["time"])
+            return cls(tally, by_arm[5:], by_arm[1], by_arm[2:5], arrays["delay_ranges"], description["time"])

@@ -10,10 +10,10 @@ import numpy as np
 from adswitch.assessment.assess import assess
 from adswitch.assessment.tally import Tally
 from adswitch.experiment.core import Core, spacing
-from adswitch.experiment.learners import LiveLearner
-from adswitch.experiment.records import Columns
 from adswitch.experiment.knowledge import Knowledge
+from adswitch.experiment.learners import LiveLearner
 from adswitch.experiment.progress import Progress
+from adswitch.experiment.records import Columns
 from adswitch.experiment.settings import Settings
 from adswitch.stats.verdict import Change
 

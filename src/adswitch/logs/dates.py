@@ -23,9 +23,10 @@ class AmbiguousDatesError(ValueError):
 def _parsed(text: str) -> datetime.datetime | None:
     import dateparser
 
-    return dateparser.parse(
+    found: datetime.datetime | None = dateparser.parse(
         text, languages=LANGUAGES, settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
     )
+    return found
 
 
 def split_clock(cell: str) -> tuple[str, datetime.time]:

@@ -45,7 +45,7 @@ def name_arms(totals: Columns, wanted: str | Sequence[object] | None) -> Names:
     for cell in (cell for cell in sums if cell not in nameless):
         alike[_key(spelling(cell))].append(cell)
     spellings = sorted({spelling(cell) for cell in sums if cell not in nameless})
-    chosen, arms = [] if wanted is None else pick_arms(wanted, spellings), {}
+    chosen, arms = [] if wanted is None else pick_arms(wanted, spellings), dict[str, str]()
     for key, (usual, *others) in alike.items():
         listed = [name for name in chosen if _key(name) == key]
         if listed or wanted is None:
@@ -60,8 +60,8 @@ def name_arms(totals: Columns, wanted: str | Sequence[object] | None) -> Names:
                 own, theirs = (set(totals["time"][totals["arm"] == each].tolist()) for each in (cell, usual))
                 if 2 * len(own & theirs) > len(own):
                     raise ValueError(
-                        f"{name!r} and {spelling(cell)!r} ran side by side and differ only in case. List both "
-                        "with --arms to keep them apart, or just one of them to join them"
+                        f"{name!r} and {spelling(cell)!r} ran side by side and differ only in case. List "
+                        "both with --arms to keep them apart, or just one of them to join them"
                     )
     remarks = [
         f"The arm {spelling(c)!r} is read as {name!r}." for c, name in arms.items() if name != spelling(c)
@@ -78,9 +78,9 @@ def _nameless(sums: dict[str, np.ndarray], outside_too: bool) -> dict[str, str]:
     named = {cell: each for cell, each in sums.items() if cell not in reasons}
     whole = np.sum([np.zeros(3), *named.values()], axis=0)
     for cell, (rows, trials, reward) in named.items():
-        if re.fullmatch(PERHAPS_TOTAL, spelling(cell)) and len(named) > 2 and trials > rows and reward:
-            if np.allclose([2 * trials, 2 * reward], whole[1:], rtol=1e-12):
-                reasons[cell] = TOTAL_ROW
+        suspect = re.fullmatch(PERHAPS_TOTAL, spelling(cell)) and len(named) > 2 and trials > rows and reward
+        if suspect and np.allclose([2 * trials, 2 * reward], whole[1:], rtol=1e-12):
+            reasons[cell] = TOTAL_ROW
         if outside_too and re.fullmatch(NO_ARM, spelling(cell)):
             reasons.setdefault(cell, OUTSIDE)
     return reasons

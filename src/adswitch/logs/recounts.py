@@ -40,7 +40,7 @@ def overlap(totals: Columns, cells: Cells, size: int, files: int) -> Mask:
 def without_running_totals(
     totals: Columns, starts: Cells, names: list[str], cumulative: bool | None
 ) -> Columns | None:
-    """Each period's own counts, if the log has running totals. `starts` has the start of each total's period."""
+    """Each period's own counts, if the log has running totals. `starts` are those of their periods."""
     order = np.lexsort((totals["time"], totals["code"]))
     time, start, arm = totals["time"][order], starts[order], totals["code"][order]
     opens = np.flatnonzero(np.append(True, (start[1:] != start[:-1]) | (arm[1:] != arm[:-1])))
@@ -50,10 +50,9 @@ def without_running_totals(
         )
         > 0
     )
-    levels = np.array([
-        np.where(snapshots, np.maximum.reduceat(totals[f"most_{x}"][order], opens), np.add.reduceat(totals[x][order], opens))
-        for x in ("trials", "reward")
-    ])  # fmt: skip
+    latest = [np.maximum.reduceat(totals[x][order], opens) for x in ("most_trials", "most_reward")]
+    summed = [np.add.reduceat(totals[x][order], opens) for x in ("trials", "reward")]
+    levels = np.where(snapshots, latest, summed)
     start, arm = start[opens], arm[opens]
     later = np.append(False, arm[1:] == arm[:-1])
     steps = levels - later * np.roll(levels, 1, axis=1)
@@ -69,13 +68,13 @@ def without_running_totals(
 
 
 def _are_running(levels: Floats, steps: Floats, arm: Cells, later: Mask) -> bool:
-    """Counts that never fall are running totals, or come from a site that grows. Their scatter tells which."""
+    """Counts that never fall are running totals, or come from a site that grows. Their scatter tells."""
     growing = later & (steps[0] > 0)
     if growing.sum() < max(2 * (~later).sum(), later.sum() / 2) or not levels[1].any():
         return False
 
     def fit(counts: Floats) -> tuple[float, float]:
-        """The log-likelihood of one rate for each arm, and the scatter around it as a multiple of chance's."""
+        """The log-likelihood of one rate for each arm, and the scatter around it over chance's."""
         (trials, rewards), arms = counts[:, growing], arm[growing]
         rate = ((np.bincount(arms, rewards) + 0.01) / (np.bincount(arms, trials) + 0.02))[arms]
         scatter = float(np.mean((rewards - trials * rate) ** 2 / (variance := trials * rate * (1 - rate))))

@@ -67,7 +67,8 @@ class Rows:
         if cells["arm"][1] in ("FLOAT", "DOUBLE"):  # pandas, given ids with a gap among them
             arm = rf"regexp_replace({arm}, '\.0$', '')"
         return f"""(
-            SELECT *, coalesce({arm}, '') AS arm, {", ".join(f"{sql} AS {role}" for role, sql in values.items())}
+            SELECT *, coalesce({arm}, '') AS arm,
+                {", ".join(f"{sql} AS {role}" for role, sql in values.items())}
             FROM (
                 SELECT place, {self.times.micros} AS time, {self.times.hour} AS hour,
                     {time_text(self.table, self.shape.time)} AS time_cell,
@@ -97,7 +98,7 @@ class Rows:
 
     @property
     def usable(self) -> str:
-        """Arms and hours are left out of this: there are few, so they are checked once each, after grouping."""
+        """Arms and hours are left out of this: there are few, so each is checked once, after grouping."""
         return " AND ".join(condition for condition, _ in self._rules())
 
     @property
@@ -172,8 +173,8 @@ class Rows:
         if "probability" in self.numbers:
             sums |= {name: f"sum(CASE WHEN {POSSIBLE} THEN {sql} END)" for name, sql in WEIGHTED.items()}
         found = self.table.select(f"""
-            SELECT CASE WHEN {self.usable} THEN {slot} ELSE -1 END AS slot, coalesce(hour, '') AS hour_text, arm,
-                {user} AS user, count(*) AS rows, coalesce(bool_or({self.doubtful}), false) AS doubtful,
+            SELECT CASE WHEN {self.usable} THEN {slot} ELSE -1 END AS slot, coalesce(hour, '') AS hour_text,
+                arm, {user} AS user, count(*) AS rows, coalesce(bool_or({self.doubtful}), false) AS doubtful,
                 {", ".join(f"coalesce({sql}, 0)::DOUBLE AS total_{name}" for name, sql in sums.items())}
             FROM {self.sql} GROUP BY 1, 2, 3, 4 LIMIT {limit}
         """)

@@ -52,7 +52,8 @@ class Scan:
         )
         if self.user == "0" and "trials" in shape.cells and not (shape.time or shape.events):
             self.user = "hash(trials, reward)"
-        self.kind, self.order = rows.times.kind, None
+        self.kind = rows.times.kind
+        self.order: str | None = None
         self.remarks, self.set_aside = shape.remarks, list[SetAside]()
         self.hours: dict[str, int] = {}
         self.to_the_second = False
@@ -148,7 +149,7 @@ class Scan:
             [totals[x][totals["slot"] >= 0].sum() for x in ("trials", "reward")]
             for _, totals in (point, comma)
         ]
-        if unusable[0] < unusable[1] or np.allclose(*sums, rtol=1e-12):
+        if unusable[0] < unusable[1] or np.allclose(sums[0], sums[1], rtol=1e-12):
             return point
         taken = {*own, *self.shape.time, *map(int, re.findall(r"^c(\d+)", self.shape.cells["arm"][0]))}
         others = [column for at, column in enumerate(self.sample) if at not in taken]

@@ -24,7 +24,7 @@ YES_OR_NO = r"(?i)|[01]([.,]0+)?|true|false|yes|no|wahr|falsch"
 
 @dataclass
 class Shape:
-    """`cells` has the SQL and the type of each role but the time, and `columns` the names to show for them."""
+    """`cells` has the SQL and the type of each role but the time, and `columns` the names to show."""
 
     time: tuple[int, ...]
     cells: dict[str, tuple[str, str]]
@@ -104,7 +104,7 @@ def _check(found: Found, names: Sequence[str]) -> None:
         if at in found["reward"] and found["trials"] and re.search(RATE, names[at]):
             raise ValueError(
                 f"the column {names[at]!r} looks like a rate, but --reward needs each row's total, such as "
-                f"clicks: name that column, or add one that multiplies the rate by {names[found['trials'][0]]!r}"
+                f"clicks: name that column, or add one that multiplies it by {names[found['trials'][0]]!r}"
             )
 
 
@@ -155,7 +155,8 @@ def _read_events(
             known = " ".join(
                 f"WHEN {literal(kind)} THEN {plain(kind) == plain(event)}" for kind in sorted(kinds)[:20]
             )
-            is_it = f"CASE c{at}::VARCHAR {known} ELSE lower(trim(c{at}::VARCHAR)) = {literal(event.strip().lower())} END"
+            loosely = f"lower(trim(c{at}::VARCHAR)) = {literal(event.strip().lower())}"
+            is_it = f"CASE c{at}::VARCHAR {known} ELSE {loosely} END"
             shape.cells[role] = f"CASE WHEN {is_it} THEN {count} ELSE '0' END", kind_of_count
             shape.columns[role] = f"{event.strip()} in {table.names[at]}"
     shape.events = True

@@ -97,8 +97,9 @@ class Delimited(Table):
         self.relation = (
             f"SELECT *, {f'concat({chr(44).join(spare)})' if self.careful else 's0'} AS spare "
             f"FROM read_csv({file_literal(self.path)}, columns = {dict.fromkeys(cells + spare, 'VARCHAR')}, "
-            f"delim = {literal(self.separator)}, quote = '\"', escape = '\"', header = true, auto_detect = false, "
-            f"null_padding = true, parallel = {not self.careful}, compression = 'none', hive_partitioning = false)"
+            f"delim = {literal(self.separator)}, quote = '\"', escape = '\"', header = true, "
+            f"auto_detect = false, null_padding = true, parallel = {not self.careful}, "
+            "compression = 'none', hive_partitioning = false)"
         )
         try:
             return super().select(query, placed)

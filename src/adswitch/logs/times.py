@@ -100,7 +100,7 @@ def read_times(table: Table, columns: Sequence[int], zoned: bool) -> Times:
 def read_hours(
     texts: Iterable[str], order: str | None, timezone: str | None, dated: bool
 ) -> tuple[dict[str, int], TimeKind, str | None]:
-    """The seconds since 1970 of those `texts` that can be read, their kind, and the order of day and month."""
+    """The seconds since 1970 of the `texts` that can be read, their kind, and the order of day and month."""
     parts = {text: split_clock(text.replace("\u200b", "").replace("\ufeff", "")) for text in texts}
     days = {day for day, _ in parts.values()}
     order = order or settle_order(days)

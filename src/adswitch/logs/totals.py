@@ -20,6 +20,10 @@ from adswitch.logs.times import MICROS
 class Totals:
     """`sums` has what the scans found, with the `file` and the arm's `code` of each."""
 
+    sums: Columns
+    size: int  # periods times arms
+    provenance: Provenance
+
     def __init__(self, scans: list[Scan], options: LogOptions) -> None:
         self.scans, self.options = scans, options
         self._name_arms()

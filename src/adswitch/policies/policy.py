@@ -4,7 +4,6 @@ import copy
 import math
 import secrets
 import threading
-from collections import deque
 from collections.abc import Callable
 from functools import cached_property
 from numbers import Real
@@ -16,6 +15,7 @@ from adswitch.arms import Arm, Arms, arm_names
 from adswitch.compiled import bind
 from adswitch.policies import storage
 from adswitch.policies.state import BUSY, CHANGED, CROWDED, NO_ARM, UNEXPECTED, PolicyState
+from adswitch.policies.turns import Turns
 from adswitch.stats.random import Random
 
 
@@ -52,7 +52,6 @@ class Policy:
         self._removed: dict[Arm, int] = {}  # rewards still due for arms that are gone
         self._seed = checked_seed(seed)
         self._attending, self._maker = threading.RLock(), threading.get_ident()
-        self._early: dict[int, deque[float]] = {}  # by arm, the updates that await their turn
         if seed is None:
             forks.unseeded.add(self)
 
@@ -98,12 +97,13 @@ class Policy:
         if not valid:
             self._drop_or_refuse(arm, reward)
         elif answer := self._offer(index, reward):
-            if answer == UNEXPECTED:
-                if threading.get_ident() == self._maker or self._offer_in_turn(index, reward):
-                    raise ValueError(
-                        f"{self.name} did not expect a reward for arm {arm!r} now: "
-                        "each choice gets one update, in the order of the choices"
-                    )
+            if answer == UNEXPECTED and (
+                threading.get_ident() == self._maker or self._offer_in_turn(index, reward)
+            ):
+                raise ValueError(
+                    f"{self.name} did not expect a reward for arm {arm!r} now: "
+                    "each choice gets one update, in the order of the choices"
+                )
             self.attend()
             if answer == BUSY:
                 self.update(arm, reward)
@@ -111,18 +111,12 @@ class Policy:
     def _offer_in_turn(self, index: int, reward: float) -> int:
         """Threads cannot keep the order of the choices. So once they share a policy, updates wait for it."""
         with self._attending:
-            self._offer, offer = self._offer_in_turn, bind(PolicyState.offer, self.state)
-            if self.state.updates + sum(map(len, self._early.values())) >= self.state.choices:
-                return UNEXPECTED
-            self._early.setdefault(index, deque()).append(reward)
-            taken = True
-            while taken:
-                taken = False
-                for arm, rewards in self._early.items():
-                    self.attend()
-                    if rewards and offer(arm, rewards[0]) >= 0:
-                        taken = rewards.popleft() is not None
-        return 0
+            self._offer = self._offer_in_turn
+            return self._turns.offer(index, reward)
+
+    @cached_property
+    def _turns(self) -> Turns:
+        return Turns(self.state, self.attend)
 
     def _drop_or_refuse(self, arm: Arm, reward: float) -> None:
         due = isinstance(arm, Arm) and self._removed.get(arm)
@@ -181,7 +175,7 @@ class Policy:
             "parameters": self.parameters,
             "changes": self.changes,
             "removed": list(self._removed.items()),
-            "early": [(index, reward) for index, rewards in self._early.items() for reward in rewards],
+            "early": self._turns.waiting(),
         }
         return storage.encode(description, state=storage.record(self.state))
 

@@ -5,8 +5,6 @@ import inspect
 import pkgutil
 from collections.abc import Callable
 from functools import partial
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from adswitch import checks

@@ -40,3 +40,5 @@ def visit(
                 if random.random() < (FAVOURITE_RATE if decision.arm == favourite else OTHER_RATE)
             ]
             time.sleep(STEP_SECONDS)
+        if not stopped():
+            client.reward_many(clicks)

@@ -195,7 +195,9 @@ class _Field:
         if self.thin[:, rival].any():
             rate = self.rewards[:, arm] / np.maximum(self.trials[:, arm], 1)
             expected = (rate * self.trials[:, rival]).cumsum()
-            looks_better = self.rewards[:, rival].cumsum() > expected + 2 * np.sqrt(expected) + 2
+            looks_better = self.rewards[:, rival].cumsum() > np.maximum(
+                expected, 1.5
+            )  # One click says nothing.
             excused = excused | (self.thin[:, rival] & ~looks_better)
         return ahead, excused & ~behind
 

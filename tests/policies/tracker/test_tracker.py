@@ -41,7 +41,7 @@ def test_regret_over_the_families(feedback, limit):
 @pytest.mark.parametrize("means", [(0.001, 0.002), (0.98, 0.99)])
 def test_extreme_rates(means):
     scenario = adswitch.Scenario([means, means[::-1]], [0, 10**6], 2 * 10**6)
-    assert mean_regrets(scenario, "tracker", runs=10)[0] < 0.12 * (means[1] - means[0]) * 10**6
+    assert mean_regrets(scenario, "tracker", runs=40)[0] < 0.12 * (means[1] - means[0]) * 10**6
 
 
 def test_steady_amounts_teach_more_than_clicks():

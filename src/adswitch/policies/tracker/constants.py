@@ -1,11 +1,8 @@
 """Tracker's constants. docs/tracker.md gives the reason for each, and `benchmarks.tuning` sets them."""
 
-from dataclasses import asdict, dataclass
-
 from adswitch.compiled import State
 
 
-@dataclass
 class Values:
     # How often arms change, and by how much. Sizes are standard deviations of the log odds.
     fresh_changes: float = 0.23
@@ -24,7 +21,7 @@ class Values:
     shared_odds: float = 0.74
     shared_switching: float = 0.11
     trust_in_evidence: float = 0.52
-    restless_evidence: float = 2.2
+    restless_evidence: float = 3.0
     restless_rate: float = 15.0
     level_clicks: float = 15.0
     duel_changes: float = 0.25
@@ -44,13 +41,10 @@ class Values:
     review_surprise: float = 9.7
 
 
-class Constants(State):
+class Constants(State, Values):
     """Compiled code reads them from memory, so that trying other values needs no compiling."""
 
-    __annotations__ = Values.__annotations__
 
-    def __init__(self) -> None:
-        self.__setstate__(asdict(Values()))
-
-
+DEFAULTS: dict[str, float] = {name: getattr(Values, name) for name in Constants.fields}
 CONSTANTS = Constants()
+CONSTANTS.__setstate__(DEFAULTS)

@@ -10,7 +10,7 @@ import numpy as np
 
 from adswitch.compiled import Floats, State, outlined
 from adswitch.policies.state import NO_ARM
-from adswitch.policies.tracker.beliefs import Beliefs, separation
+from adswitch.policies.tracker.beliefs import Beliefs
 from adswitch.policies.tracker.constants import CONSTANTS, Constants
 from adswitch.policies.tracker.duels import Duels, scaled, spread
 from adswitch.policies.tracker.hypotheses import SMALLEST_SHAPE, log_likelihood, shapes
@@ -19,7 +19,7 @@ MOST_EVIDENCE = 20.0  # per review, which keeps both probabilities off 0 and 1
 
 
 class Model(State):
-    unsaved = ("constants", "fits")
+    unsaved = ("constants", "fits", "ranks")
 
     constants: Constants
     own: Beliefs
@@ -29,6 +29,7 @@ class Model(State):
     recent_trials: Floats
     recent_wins: Floats
     fits: Floats
+    ranks: Floats  # of the arms' names, so that their order does not even settle a tie
     age: float  # in trials
     pooled_wins: float
     pooled_trials: float
@@ -36,7 +37,7 @@ class Model(State):
     def __init__(self, arms: int) -> None:
         self.constants, self.own, self.duels = CONSTANTS, Beliefs(arms), Duels(arms)
         self.shared, self.means = CONSTANTS.shared_odds / (1 + CONSTANTS.shared_odds), np.full(arms, 0.5)
-        self.recent_trials, self.recent_wins, self.fits = np.zeros((3, arms))
+        self.recent_trials, self.recent_wins, self.fits, self.ranks = np.zeros((4, arms))
 
     @outlined
     def observe(self, trials: Floats, wins: Floats, worth: Floats) -> None:
@@ -56,7 +57,8 @@ class Model(State):
                 self.fits[arm] = own.observe(
                     arm, worth[arm] * wins[arm], worth[arm] * losses, recent[arm] / all_recent
                 )
-            if (recent[arm], own.means[arm]) > (recent[busiest], own.means[busiest]):
+            standing = recent[arm], own.means[arm], self.ranks[arm]
+            if standing > (recent[busiest], own.means[busiest], self.ranks[busiest]):
                 busiest = arm
         own.spread_news()
 
@@ -75,8 +77,8 @@ class Model(State):
                 duels.observe(arm, met * won * (1 - lately), met * lost * lately, recent[arm] / all_recent)
         duels.hold_anchor()
         evidence *= constants.trust_in_evidence
-        # At click rates rivals tell slowly. But a restless leader is more likely moved by a shared level.
-        restless = (own.seen.sum() - seen) / (1 + max(seen, 0.0))
+        # At click rates rivals tell slowly. But a leader that keeps changing is likely on a shared level.
+        restless = math.log(max(own.seen.sum(), 1.0) / max(seen, 1.0))
         evidence += constants.restless_evidence * restless / (1 + constants.restless_rate * spread(level))
         evidence = min(max(evidence, -MOST_EVIDENCE), MOST_EVIDENCE)
         self.shared = scaled(self.shared, 1 / (1 + math.exp(-evidence)))
@@ -105,16 +107,6 @@ class Model(State):
         paced = self._mixed(paced, scale * per_trial * (duel_paced + duel_gain * duel_pace))
         gain, growth = self._mixed(gain, scale * duel_gain) + 1e-100, self._mixed(growth, scale * duel_growth)
         return gain, paced / gain, growth / gain, self._mixed(chance, duel_chance)
-
-    def lead(self, arm: int, other: int) -> tuple[float, float]:
-        """How far `arm` is ahead on the arcsine scale, and the variance of that."""
-        own, duels, per_trial = self.own, self.duels, 4 * spread(self.means[arm])
-        lead = separation(own.means[arm], own.means[other])
-        duel_lead = math.sqrt(per_trial) * separation(duels.means[arm], duels.means[other])
-        paces = self._mixed(
-            own.pace(arm) + own.pace(other), per_trial * (duels.pace(arm) + duels.pace(other))
-        )
-        return self._mixed(lead, duel_lead), paces / 4 + spread(self.shared) * (lead - duel_lead) ** 2
 
     def _mixed(self, own: float, shared: float) -> float:
         return own + self.shared * (shared - own)

@@ -36,9 +36,13 @@ class Tracker(LivePolicy):
     def __init__(self, arms: Arms, *, horizon: int | None = None, seed: int | None = None) -> None:
         super().__init__(arms, horizon, seed)
         self._start(TrackerState(len(self.arms)))
+        self._rank_names()
+
+    def _rank_names(self) -> None:
+        self.state.model.ranks[np.argsort(list(map(repr, self.arms)))] = np.arange(len(self.arms))
 
     def upgraded(self, record: Any, version: int) -> Any:
-        return version_1.upgraded(record, TrackerState(len(self.arms))) if version == 1 else record
+        return version_1.upgraded(record, self.state) if version == 1 else record
 
     def choose(self, among: Iterable[Arm] | None = None) -> Any:
         """The arm to play next, out of `among` if that is given."""
@@ -148,3 +152,4 @@ class Tracker(LivePolicy):
             vars(self).pop(bound, None)
         self.state = state
         self._name_arms(arms)
+        self._rank_names()

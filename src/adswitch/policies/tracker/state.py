@@ -90,6 +90,7 @@ class TrackerState(PolicyState):
             return
         self.steadiness.review(self.trials, self.wins)
         self.model.observe(self.trials, self.wins, self.steadiness.worth)
+        self.champion.compare(self.model, self.trials, self.wins, self.steadiness.worth)
         # The lag fades over a few times its own length, so it outlasts the delivery of a batch.
         self.lag = max(self.backlog, self.lag * 4 * self.lag / (4 * self.lag + self.gathered))
         self.gathered = self.information = self.backlog = 0.0
@@ -98,7 +99,9 @@ class TrackerState(PolicyState):
         rate = self.model.means[leader]
         spacing = self.model.constants.review_spacing * math.sqrt(self.model.age / (rate * (1 - rate)))
         self.review_spacing = max(self.arms, 4.0, min(spacing, LONGEST_REVIEW_SPACING))
-        overthrown = self.champion.defend(self.model, leader, self.trials, self.steadiness.worth)
+        overthrown = self.champion.defend(
+            self.model, leader, self.trials[leader] * self.steadiness.worth[leader]
+        )
         if overthrown != NO_ARM:
             self.report_change(overthrown, leader)
         for arm in range(self.arms):

@@ -13,14 +13,12 @@ KEPT_KINDS = [0, 1, 3]  # of change
 RENAMED = {
     "model.own.hypotheses.prior_wins": "model.own.prior_wins",
     "model.own.hypotheses.prior_losses": "model.own.prior_losses",
-    "champion.leads": "champion.side_by_side.leads",
-    "champion.variances": "champion.side_by_side.variances",
     "model.recent_trials": "model.traffic",
 }
 
 
 def upgraded(old: NDArray[np.void], blank: TrackerState) -> dict[str, Any]:
-    """The fields of today's format. `blank` is a new state with the same arms, and is used up."""
+    """The fields of today's format. `blank` is a new state with the same arms."""
     fields = {name: old[name] for name in old.dtype.names or ()}
     fields |= {name: fields[was] for name, was in RENAMED.items()}
     runs = fields["model.own.rows"].reshape(len(blank.trials), -1, COUNT)
@@ -33,8 +31,12 @@ def upgraded(old: NDArray[np.void], blank: TrackerState) -> dict[str, Any]:
     # It kept no duels, so they start from how the arms stood.
     means, own, duels = fields["model.means"], fields["model.own.means"], blank.model.duels
     fields["model.recent_wins"] = fields["model.recent_trials"] * means
-    doubts, anchor = fields["model.own.variances"] / spread(own) ** 2, int(fields["model.traffic"].argmax())
-    for arm, duel in enumerate(scaled(means, 1 - means[anchor])):
+    doubts, anchor = (
+        fields["model.own.variances"] / (own * (1 - own)) ** 2,
+        int(fields["model.traffic"].argmax()),
+    )
+    for arm, mean in enumerate(means):
+        duel = scaled(mean, 1 - means[anchor])
         duels.believe(arm, duel, (doubts[arm] + doubts[anchor]) * spread(duel) ** 2)
     if fields["model.age"]:
         duels.move_anchor(anchor)

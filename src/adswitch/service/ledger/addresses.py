@@ -50,7 +50,7 @@ class Conduct:
         self.muted |= weight - self.views.total() > (ERRORS + 1.5) * math.sqrt(variance) + 1
 
     def may_reward(self, arm: int, progress: Progress) -> bool:
-        """Whether one more reward for this arm is plausible, given its rate and how the other arms fared here."""
+        """Whether one more reward for this arm is plausible, given its rate and how the others fared."""
 
         def expected(place: int) -> float:
             paid = progress.reward[place]

@@ -1,7 +1,7 @@
 """OpenFeature's remote evaluation protocol. A flag is an experiment, and its variants are the arms."""
 
 from hashlib import blake2b
-from typing import Any, cast, Literal
+from typing import Any, Literal, cast
 
 from pydantic import ConfigDict, JsonValue, OnErrorOmit, with_config
 from pydantic_core import to_json
@@ -66,7 +66,7 @@ def _request(body: EvaluationRequest) -> bodies.DecisionRequest:
 def _evaluation(name: str, decision: replies.Decision, metadata: dict[str, str | float]) -> Evaluation:
     payload = decision["payload"]
     # The protocol has no type for a list.
-    value = (
+    value: Any = (
         decision["arm"] if payload is None else {"items": payload} if isinstance(payload, list) else payload
     )
     return {"key": name, "value": value, "variant": decision["arm"], "reason": "SPLIT", "metadata": metadata}
@@ -87,9 +87,7 @@ async def evaluate_flags(visit: Visit, body: EvaluationRequest) -> Evaluations |
         "visitor": _request(body).get("visitor") or "anonymous",
         "preview": True,
     }
-    names = [
-        name for name, origins in visit.service.origins.items() if name and visit.caller.may_use(origins)
-    ]
+    names = [name for name, origins in visit.service.origins.items() if visit.caller.may_use(origins)]
     found = await visit.service.decide_in_each([Decide(name, (preview,), visit.caller) for name in names])
     flags = [
         _evaluation(name, each[0], {"probability": each[0]["probability"]})

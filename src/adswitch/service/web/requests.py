@@ -58,7 +58,8 @@ def check_name(name: str, status: int = 404) -> str:
     if not EXPERIMENT_NAME.fullmatch(name):
         raise Refusal(
             status,
-            "an experiment's name has up to 100 of A-Z, a-z, 0-9, '.', '_' and '-', and starts with a letter or digit",
+            "an experiment's name has up to 100 of A-Z, a-z, 0-9, '.', '_' and '-', "
+            "and starts with a letter or digit",
         )
     return name
 

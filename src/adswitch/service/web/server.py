@@ -10,8 +10,8 @@ from contextlib import closing
 import uvicorn
 
 from adswitch.experiment.experiment import warm_up
-from adswitch.service.ledger.database import Database
 from adswitch.service.callers import Role
+from adswitch.service.ledger.database import Database
 from adswitch.service.ledger.ledger import Ledger
 from adswitch.service.ledger.store import SETTINGS
 from adswitch.service.web.app import create_app

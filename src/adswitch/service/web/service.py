@@ -33,7 +33,7 @@ class Service:
         self.ledger, self.metrics = ledger, Metrics()
         self.batcher = Batcher(ledger, self.metrics)
         # Every experiment's origins, for CORS headers. The ledger checks them again, exactly.
-        self.origins: dict[str | None, list[str]] = {}
+        self.origins: dict[str, list[str]] = {}
         self.all_origins: list[str] = []
         self._aside = ThreadPoolExecutor(1, "aside")
         self._refreshing, self._compiling = asyncio.Lock(), asyncio.Lock()

@@ -1,4 +1,4 @@
-"""The routes that a site calls for each visit. They are Starlette's own, as FastAPI's cost more than a decision."""
+"""The routes that a site calls for each visit: plain ones, as FastAPI's cost more than a decision."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ class Endpoint:
         service: Service = scope["state"]["service"]
         name, origin = parameters.get("name"), requests.foreign_origin(headers)
         extra: list[tuple[bytes, bytes]] = []
-        if origin and Caller(origin).may_use(service.origins.get(name, service.all_origins)):
+        if origin and Caller(origin).may_use(service.origins.get(name or "", service.all_origins)):
             extra += [(b"access-control-allow-origin", headers[b"origin"]), (b"vary", b"origin")]
         try:
             if scope["method"] == "POST":
