@@ -21,4 +21,5 @@ if __name__ == "__main__":
         [f"{c1}, {c2}", *(f"{share:.3f}" for share in shares)]
         for (c1, c2), *shares in zip(CONSTANTS, *columns, strict=True)
     ]
-    publish("constants", table(header, rows))
+    print(text := table(header, rows))
+    publish("constants", text)

@@ -14,8 +14,7 @@ def table(header, rows):
 
 
 def publish(section, text):
-    """Print `text`, and put it between the page's two marks for `section`."""
-    print(text)
+    """Put `text` between the page's two marks for `section`."""
     before, _, after = re.split(f"<!-- /?{section} -->", PAGE.read_text(encoding="utf-8"))
     PAGE.write_text(f"{before}<!-- {section} -->\n{text}\n<!-- /{section} -->{after}", encoding="utf-8")
 

@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 import adswitch
+from benchmarks import sites
 from benchmarks.families import FAMILIES, REPORTING, TUNING, problems
 from benchmarks.figures import publish, table
 from benchmarks.published import PROBLEMS
@@ -80,6 +81,30 @@ def published_table():
     return table(["Problem", *(f"`{spec}`" for spec in POLICIES[:2])], rows)
 
 
+def sites_table(count, purpose):
+    """Against Thompson sampling, which does not notice a shared level and so is not misled by one."""
+
+    def ratio(family, delay):
+        found = np.zeros(2)
+        for seed in range(count):
+            scenario = sites.LEVELS[family](np.random.default_rng([purpose, 100, seed]))
+            results = adswitch.simulate(scenario, ["tracker", "thompson"], 1, seed, workers=2, delay=delay)
+            found += [each.regret[0] / np.sqrt(scenario.horizon) for each in results.values()]
+        return found[0] / found[1]
+
+    rows = {family: [ratio(family, delay) for delay in (0, sites.DELAY)] for family in sites.LEVELS}
+    drawn = [sites.sends(np.random.default_rng([purpose, 101, seed])) for seed in range(4 * count)]
+    ours, theirs = (
+        sum(
+            sites.regret_of_sends(spec, *each, np.random.default_rng(seed)) for seed, each in enumerate(drawn)
+        )
+        for spec in ("tracker", "thompson")
+    )
+    return ratio_table(["Rewards at once", f"{sites.DELAY} rounds late"], rows) + (
+        f"\n\nIn 3 to 10 large batches, it has {ours / theirs:.2f} times batched Thompson sampling's."
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -114,11 +139,15 @@ def main():
             ratio_table([*rivals, *(f"The best, T {name}" for name in DECADES)], rows),
             f"Rewards late, or in {DAYS} daily batches, for all policies alike; {count} problems per family:",
             ratio_table(late_header, late_rows),
+            f"Click rates that move together, against Thompson sampling; {options.problems} problems each:",
+            sites_table(options.problems, purpose),
             "Mean regret over 1,000 runs of the [published problems](baselines.md), ± one standard error:",
             published_table(),
         ]
     )
-    print(text) if sys.argv[1:] else publish("regret", text)
+    print(text)
+    if not sys.argv[1:]:
+        publish("regret", text)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Time everything beside its peers: python -m benchmarks.speed [--quick] [PART ...]
 
-Needs gcc, wrk and the extras `peers` and `test`. A full run rewrites its section of docs/figures.md.
+Needs gcc, wrk and the extras `peers` and `test`.
+Without --quick, each part rewrites its section of docs/figures.md.
 """
 
 import argparse
@@ -45,17 +46,16 @@ def main():
     sections = [f"Hardware: {hardware()}."]
     for name in options.parts or parts:
         print(f"Timing {name}", file=sys.stderr)
-        part = parts[name]
+        part, first = parts[name], len(sections)
         sections += [
             f"### {part.__doc__.splitlines()[0].rstrip('.')}",
             table(HEADER, map(cells, part.measure(options.quick))),
         ]
         if hasattr(part, "overview"):
             sections.append(part.overview(options.quick))
-    if options.parts or options.quick:
-        print("\n\n".join(sections))
-    else:
-        publish("speed", "\n\n".join(sections))
+        if not options.quick:
+            publish(f"speed of {name}", "\n\n".join(sections[first:]))
+    print("\n\n".join(sections))
 
 
 if __name__ == "__main__":

@@ -74,9 +74,11 @@ FILES = [
 
 
 def write(path, query, pattern, rows):
-    with duckdb.connect() as connection:
-        connection.execute("SET enable_progress_bar = false")
-        connection.execute(f"COPY ({query.format(rows=rows, pattern=pattern)}) TO '{path}'")
+    """In another process, since a command's peak of memory starts from that of its parent."""
+    copy = f"SET enable_progress_bar = false; COPY ({query.format(rows=rows, pattern=pattern)}) TO '{path}'"
+    subprocess.run(
+        [sys.executable, "-c", "import duckdb, sys; duckdb.execute(sys.argv[1])", copy], check=True
+    )
     return path
 
 

@@ -20,7 +20,7 @@ RewardStatus = Literal["accepted", "duplicate", "late", "unknown"]
 
 # With R rewards so far, the split is renewed after about this many times √R more, or the views that should
 # have brought them. Renewing costs more with more arms, so then it waits longer.
-RENEWAL = 0.6
+RENEWAL = 1.15
 FEWEST_VIEWS, MOST_VIEWS, MOST_REWARDS = 12, 4096, 256
 MOST_POOLED_ARMS = 512  # With many arms there are fewer pools.
 
@@ -39,8 +39,10 @@ def spacing(knowledge: Knowledge) -> tuple[int, int]:
     """After how many more views, or rewards, the split is renewed."""
     root, arms = math.sqrt(knowledge.delay_counts.sum() + 1), len(knowledge.untimed)
     views = RENEWAL * (knowledge.tally.decisions - knowledge.untimed.sum()) / root
-    rewards = min(1.5 * RENEWAL * root, MOST_REWARDS)
-    return int(min(max(views, FEWEST_VIEWS), MOST_VIEWS)) + 4 * arms, int(rewards + arms / 4)
+    rewards = min(1.25 * RENEWAL * root, MOST_REWARDS)
+    return int(min(max(views, FEWEST_VIEWS), MOST_VIEWS)) + int(arms * min(4 + root / 2, 20)), int(
+        rewards + arms * min(root / 20, 1)
+    )
 
 
 def _check_fit(policy: Any, settings: Settings) -> None:

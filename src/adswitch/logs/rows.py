@@ -12,7 +12,7 @@ from adswitch.logs.names import TOTAL, TOTAL_ROW
 from adswitch.logs.numbers import doubtful_sql, is_numeric, number_sql
 from adswitch.logs.shapes import Shape
 from adswitch.logs.table import Table
-from adswitch.logs.times import Times, time_text
+from adswitch.logs.times import NO_HOUR, Times, time_text
 
 PLACES_SHOWN = 5
 NO_REWARD = "the reward is blank"
@@ -162,6 +162,7 @@ class Rows:
 
     def totals(self, slot: str, user: str, limit: int) -> Columns:
         """Sums by slot of time, hour, arm cell and user. Unusable rows have the slot -1."""
+        hour = "''" if self.times.hour == NO_HOUR else "coalesce(hour, '')"  # A constant is no key.
         totalled = "trials" in self.numbers and not self.shape.events
         sums = {"trials": "sum(trials)" if "trials" in self.numbers else "count(*)", "reward": "sum(reward)"}
         if totalled:  # A running total's last value is its largest.
@@ -173,10 +174,10 @@ class Rows:
         if "probability" in self.numbers:
             sums |= {name: f"sum(CASE WHEN {POSSIBLE} THEN {sql} END)" for name, sql in WEIGHTED.items()}
         found = self.table.select(f"""
-            SELECT CASE WHEN {self.usable} THEN {slot} ELSE -1 END AS slot, coalesce(hour, '') AS hour_text,
+            SELECT CASE WHEN {self.usable} THEN {slot} ELSE -1 END AS slot, {hour} AS hour_text,
                 arm, {user} AS user, count(*) AS rows, coalesce(bool_or({self.doubtful}), false) AS doubtful,
                 {", ".join(f"coalesce({sql}, 0)::DOUBLE AS total_{name}" for name, sql in sums.items())}
-            FROM {self.sql} GROUP BY 1, 2, 3, 4 LIMIT {limit}
+            FROM {self.sql} GROUP BY ALL LIMIT {limit}
         """)
         return {name.removeprefix("total_"): np.asarray(values) for name, values in found.items()}
 

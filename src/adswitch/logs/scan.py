@@ -126,6 +126,10 @@ class Scan:
         return None if asked is None else Period.parse(asked, self.kind)
 
     def _total(self, rows: Rows) -> Columns:
+        if (
+            rows.times.all_by_hour and not self.to_the_second
+        ):  # Reading the minutes takes a third of the time.
+            rows = replace(rows, times=replace(rows.times, micros="0::BIGINT"))
         known = f"SELECT time FROM (FROM {rows.sql} LIMIT 1000) WHERE hour IS NULL AND {rows.usable} LIMIT 1"
         first = self.table.select(known)["time"]
         slot = slot_sql("time", self.kind, self._period(), int(first[0]) if len(first) else None)

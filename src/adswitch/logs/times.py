@@ -19,6 +19,7 @@ DAY = 86_400
 FIRST_DAY, LAST_DAY = 365, 84_006  # A date outside 1971 to 2199 is a placeholder or a slip.
 ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z| UTC|[+-]\d\d(:?\d\d)?)?)?")
 COMPACT = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:(T?)[0-2]\d((?:[0-5]\d){0,2})(Z?))?")
+NO_HOUR = "NULL::VARCHAR"
 MINUTES = r":\d\d(?::\d\d(?:[.,]\d+)?)?"
 # Columns of these names count rounds, even where the counts look like dates.
 COUNTER = r"round|step|t|period|index|.*(id|no|nr|num|number|count)"
@@ -33,9 +34,10 @@ class Times:
     """
 
     micros: str
-    hour: str = "NULL::VARCHAR"
+    hour: str = NO_HOUR
     kind: TimeKind = "dated"
     note: str | None = None
+    all_by_hour: bool = False
 
     @property
     def plausible(self) -> str:
@@ -92,7 +94,7 @@ def read_times(table: Table, columns: Sequence[int], zoned: bool) -> Times:
             alike = f"strlen({text}) = {len(cells[0])} AND strpos({text}, ':') = {start + 1}"
             tail = f" || right({text}, {len(cells[0]) - end})" * (end < len(cells[0]))
             hour = f"CASE WHEN {alike} THEN left({text}, {start + 1}) || '00'{tail} ELSE {hour} END"
-        return Times(past, hour)
+        return Times(past, hour, all_by_hour=True)
     unread = f"coalesce({known}, 0) < {FIRST_DAY * DAY * MICROS}"
     return Times(f"CASE WHEN {unread} THEN {past} ELSE {known} END", f"CASE WHEN {unread} THEN {hour} END")
 

@@ -65,7 +65,7 @@ class Totals:
         self.usual_period, asked = Period.suited_to(sums["time"], self.kind), self.options.get("period")
         self.period = self.usual_period if asked is None else Period.parse(asked, self.kind)
         index = self.period.index(sums["time"])
-        self.first, self.size = index.min(), (np.ptp(index) + 1) * len(self.names)
+        self.first, self.size = index.min(), int(np.ptp(index) + 1) * len(self.names)
         if self.size > MOST_CELLS:
             start, end = self._labels(self.period.start(np.array([self.first, index.max()])))
             raise ValueError(f"the log, from {start} to {end}, would have {TOO_MANY_CELLS}")
