@@ -80,7 +80,19 @@ def test_a_file_longer_than_the_part_whose_encoding_is_guessed(encoding, read, m
     assert log.encoding == encoding
 
 
-@pytest.mark.parametrize("name", ["Deë Märô-Buçrâdî", "Duva 👨‍🎨 ✅", "赤いボタン"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Deë Märô-Buçrâdî",
+        "Duva 👨‍🎨 ✅",
+        "赤いボタン",
+        "Guë Bîvô-Daçméné",
+        "Тане Нопити",
+        "böbö",
+        "äööö",
+        "ббд",
+    ],
+)
 def test_utf8_is_never_taken_for_another_encoding(name, read):
     assert name in read(CLEAN.replace("Café", name)).arms
 

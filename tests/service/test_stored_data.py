@@ -49,7 +49,7 @@ def test_version_1_keeps_what_tracker_learned_from_decisions_that_are_gone(
     assert (summary["open_decisions"], summary["lift"]["estimate"]) == (182, pytest.approx(0.887768))
     assert (summary["best"], [each["best"] for each in summary["changes"]]) == ("B", ["B"])
     assert summary["changes"][0]["earliest"] < "2027-01-15T07:20:40" < summary["changes"][0]["latest"]
-    assert summary["arms"]["B"]["weight"] > 0.7
+    assert api.put(confirm=False)["arms"]["B"]["weight"] > 0.7
     assert summary["arms"]["B"]["rate"] == pytest.approx(0.379633)
     sticky = api.decide(visitor="v99")
     assert (sticky["id"], api.reward(sticky)) == ("1b05b0d45d41d74d5154b346a28c0089", "accepted")

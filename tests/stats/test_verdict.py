@@ -22,6 +22,19 @@ def test_equal_arms_read_after_every_day_seldom_get_a_claim(kind, random):
     assert np.mean(claims) <= 0.05
 
 
+def test_noise_that_rises_tenfold_seldom_gets_a_claim(random):
+    logs = (
+        draw(random, [[0.03, 0.03]] * 60, **EQUAL["noise that rises from 2% to 20% on day 45"])
+        for _ in range(200)
+    )
+    verdicts = ([judge(trials[:day], rewards[:day]) for day in range(45, 61)] for trials, rewards in logs)
+    assert np.mean([any(each.best is not None for each in days) for days in verdicts]) <= 0.05
+
+
+def test_two_days_after_a_swap_the_old_arm_is_not_named(random):
+    assert 0 not in {judge(*draw(random, swap(14, 2))).best for _ in range(50)}
+
+
 def test_a_swap_is_dated_within_a_day_a_week_later(random):
     outcomes = [swap_outcome(*draw(random, swap()), 14) for _ in range(1000)]
     assert np.mean(outcomes, axis=0).min() >= 0.95

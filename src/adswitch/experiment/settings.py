@@ -26,7 +26,8 @@ class Arm:
             checks.one_of("field of an arm", key, ("name", "payload", "paused"))
         paused, payload = edit.get("paused", self.status == "paused"), edit.get("payload", self.payload)
         try:
-            json.dumps(payload)
+            if payload is not None:
+                json.dumps(payload)
         except TypeError as error:
             raise ValueError(f"the payload of arm {self.name!r} must be JSON: {error}") from None
         return Arm(self.name, payload, "paused" if paused else "active")

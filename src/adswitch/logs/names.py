@@ -26,8 +26,8 @@ def spelling(cell: str) -> str:
 
 
 def _key(name: str) -> str:
-    """Names that differ only in spacing, in case or by a decimal 0 are the same."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(unicodedata.normalize("NFC", name).casefold().split()))
+    """Names that differ only in spacing, width or case, or by a decimal 0 are the same."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(unicodedata.normalize("NFKC", name).casefold().split()))
 
 
 class Names(NamedTuple):
@@ -39,7 +39,9 @@ class Names(NamedTuple):
 def name_arms(totals: Columns, wanted: str | Sequence[object] | None) -> Names:
     cells = {cell: at for at, cell in enumerate(sorted(set(totals["arm"])))}
     cell_of = np.array([cells[cell] for cell in totals["arm"]], np.intp)
-    by_cell = [np.bincount(cell_of, totals[x] * (totals["time"] >= 0)) for x in ("rows", "trials", "reward")]
+    by_cell = [
+        np.bincount(cell_of, np.where(totals["time"] < 0, 0, totals[x])) for x in ("rows", "trials", "reward")
+    ]
     sums = dict(sorted(zip(cells, np.transpose(by_cell), strict=True), key=lambda pair: -pair[1][0]))
     nameless, alike = _nameless(sums, wanted is None), defaultdict(list)
     for cell in (cell for cell in sums if cell not in nameless):

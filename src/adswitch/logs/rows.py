@@ -49,6 +49,12 @@ class Rows:
         return [role for role in self.numbers if not is_numeric(self.shape.cells[role][1])]
 
     @property
+    def _arm(self) -> str:
+        if self.shape.cells["arm"][1] in ("FLOAT", "DOUBLE"):  # pandas, given ids with a gap among them
+            return r"coalesce(regexp_replace(arm_cell::VARCHAR, '\.0$', ''), '')"
+        return "coalesce(arm_cell::VARCHAR, '')"
+
+    @property
     def sql(self) -> str:
         """Every row's cells, as text and as values."""
         cells = {"visitor": ("0", ""), "pool": ("0", "")} | self.shape.cells
@@ -63,11 +69,8 @@ class Rows:
         }
         if self.blank_is_zero:
             values["reward"] = f"CASE WHEN {_blank('reward_cell')} THEN 0 ELSE {values['reward']} END"
-        arm = "arm_cell::VARCHAR"
-        if cells["arm"][1] in ("FLOAT", "DOUBLE"):  # pandas, given ids with a gap among them
-            arm = rf"regexp_replace({arm}, '\.0$', '')"
         return f"""(
-            SELECT *, coalesce({arm}, '') AS arm,
+            SELECT *, {self._arm} AS arm,
                 {", ".join(f"{sql} AS {role}" for role, sql in values.items())}
             FROM (
                 SELECT place, {self.times.micros} AS time, {self.times.hour} AS hour,
@@ -173,11 +176,14 @@ class Rows:
             }
         if "probability" in self.numbers:
             sums |= {name: f"sum(CASE WHEN {POSSIBLE} THEN {sql} END)" for name, sql in WEIGHTED.items()}
+        totals = ", ".join(f"coalesce({sql}, 0)::DOUBLE AS total_{name}" for name, sql in sums.items())
         found = self.table.select(f"""
-            SELECT CASE WHEN {self.usable} THEN {slot} ELSE -1 END AS slot, {hour} AS hour_text,
-                arm, {user} AS user, count(*) AS rows, coalesce(bool_or({self.doubtful}), false) AS doubtful,
-                {", ".join(f"coalesce({sql}, 0)::DOUBLE AS total_{name}" for name, sql in sums.items())}
-            FROM {self.sql} GROUP BY ALL LIMIT {limit}
+            SELECT * EXCLUDE arm_cell, {self._arm} AS arm FROM (
+                SELECT CASE WHEN {self.usable} THEN {slot} ELSE -1 END AS slot, {hour} AS hour_text, arm_cell,
+                    {user} AS user, count(*) AS rows, coalesce(bool_or({self.doubtful}), false) AS doubtful,
+                    {totals}
+                FROM {self.sql} GROUP BY ALL LIMIT {limit}
+            )
         """)
         return {name.removeprefix("total_"): np.asarray(values) for name, values in found.items()}
 

@@ -192,8 +192,9 @@ def _read_side_by_side(
             return False
     if len(arms) < 2:
         return False
+    listed = ", ".join(map(literal, arms))
     shape.cells["arm"], shape.columns["arm"] = (
-        (f"unnest([{', '.join(map(literal, arms))}])", "VARCHAR"),
+        (f"unnest([{listed}]::ENUM({listed})[])", "ENUM"),
         "each column",
     )
     for role in next(iter(arms.values())):

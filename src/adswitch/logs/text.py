@@ -5,6 +5,7 @@ import csv
 import glob
 import gzip
 import io
+import math
 import re
 import shutil
 from collections.abc import Iterator, Sequence
@@ -25,7 +26,18 @@ SEPARATORS = ",;\t|"
 HEAD_BYTES = 1 << 20
 SPARE_CELLS = 50  # that a row may have beyond the header's
 # What spreadsheets and ad platforms save in. A log has too few words to choose among more.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp932"]
+ENCODINGS = [
+    "utf_8",
+    "utf_16",
+    "utf_16_le",
+    "utf_16_be",
+    "utf_32",
+    "cp1252",
+    "cp1251",
+    "cp932",
+    "gb18030",
+    "cp949",
+]
 
 
 def file_literal(path: Path) -> str:
@@ -47,9 +59,13 @@ class TextFile:
             if len(head) % 2 and file.read(1) == b"\0":  # the second half of a line end in UTF-16
                 head += b"\0"
         if not encoding:
-            if not (guess := charset_normalizer.from_bytes(head, threshold=1, cp_isolation=ENCODINGS).best()):
+            fitting = charset_normalizer.from_bytes(head, threshold=math.inf, cp_isolation=ENCODINGS)
+            if not (guess := fitting.best()):
                 raise ValueError("it is not text, xlsx or Parquet; if it is text, give its --encoding")
-            encoding = guess.encoding.replace("ascii", "utf-8")
+            # A name or two can look likelier in a code page, but nothing is UTF-8 by chance.
+            encoding = (
+                "utf-8" if any("utf_8" in each.could_be_from_charset for each in fitting) else guess.encoding
+            )
         try:
             text = io.TextIOWrapper(io.BytesIO(head), encoding)
         except LookupError:

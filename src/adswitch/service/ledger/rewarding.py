@@ -85,12 +85,12 @@ def _credit(target: _Target, caller: Caller, journal: Journal, addresses: Addres
         record = _take_up(target.offer, target.claim, experiment, now, conduct)
     if value is None:
         return "accepted" if record else "unknown"
-    fresh = conduct and record and record.reward == UNPAID and value
-    if fresh and conduct and record and not conduct.may_reward(record.arm, experiment.progress):
+    if not (conduct and record and record.reward == UNPAID and value):
+        return experiment.core.reward(now, record, value, target.event)
+    if not conduct.may_reward(record.arm, experiment.progress):
         return "uncounted"
     status = experiment.core.reward(now, record, value, target.event)
-    if fresh and conduct and record and status == "accepted":
-        conduct.rewards[record.arm] += 1
+    conduct.rewards[record.arm] += status == "accepted"
     return status
 
 
