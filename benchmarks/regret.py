@@ -13,11 +13,12 @@ import numpy as np
 
 import adswitch
 from benchmarks import sites
-from benchmarks.families import FAMILIES, REPORTING, TUNING, problems
+from benchmarks.families import FAMILIES, REPORTING, TUNING, a_thousand_changes, problems
 from benchmarks.figures import publish, table
 from benchmarks.published import PROBLEMS
 
 RIVAL = "glr-klucb:alpha0=0.1"
+UNFORCED = "glr-klucb:alpha0=0"
 DISCOUNTED = [f"discounted-thompson:gamma={gamma}" for gamma in (0.997, 0.9997, 0.99997)]
 POLICIES = ["tracker", RIVAL, "thompson", *DISCOUNTED]
 DAYS = 50  # in a problem, when its rewards come daily
@@ -105,6 +106,23 @@ def sites_table(count, purpose):
     )
 
 
+def thousand_changes(count, purpose):
+    """Against GLR restarts without forced exploration, which lead on such problems."""
+    drawn = (a_thousand_changes(np.random.default_rng([purpose, 102, seed])) for seed in range(count))
+    specs = ["tracker", UNFORCED, RIVAL]
+    ours, *theirs = np.sum(
+        [
+            [each.regret[0] for each in adswitch.simulate(problem, specs, 1, seed).values()]
+            for seed, problem in enumerate(drawn)
+        ],
+        axis=0,
+    )
+    return (
+        f"With about 1,000 changes in 100,000 rounds, it has {ours / theirs[0]:.2f} times the regret of "
+        f"`{UNFORCED}`, and {ours / theirs[1]:.2f} times that of `{RIVAL}`."
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -141,6 +159,7 @@ def main():
             ratio_table(late_header, late_rows),
             f"Click rates that move together, against Thompson sampling; {options.problems} problems each:",
             sites_table(options.problems, purpose),
+            thousand_changes(max(options.problems // 10, 1), purpose),
             "Mean regret over 1,000 runs of the [published problems](baselines.md), ± one standard error:",
             published_table(),
         ]

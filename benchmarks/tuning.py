@@ -19,41 +19,40 @@ from adswitch.stats.random import Random
 from benchmarks import sites
 from benchmarks.families import FAMILIES, TUNING, a_thousand_changes
 from benchmarks.figures import table
-from benchmarks.regret import DISCOUNTED, RIVAL, geometric_mean
+from benchmarks.regret import DISCOUNTED, RIVAL, UNFORCED, geometric_mean
 
 PROBLEMS = 300  # in each row
 # Each row's weight in the aim, and the rival that it must stay within a limit of.
 ROWS = dict.fromkeys(FAMILIES, (1.0, RIVAL, 1.1)) | {
-    "nothing changes": (1.0, "thompson", 1.12),
+    "nothing changes": (1.5, "thompson", 1.15),
     "clicks, steady": (1.0, "thompson", 1.1),
     "all move together": (1.0, "thompson", 1.1),
-    "a poor arm overtakes": (1.0, DISCOUNTED[1], 1.08),
-    **dict.fromkeys(sites.LEVELS, (0.3, "thompson", 1.0)),
-    "a thousand changes": (0.5, "glr-klucb:alpha0=0", 1.1),
-    "late": (1.5, RIVAL, 1.0),
-    "daily": (1.5, RIVAL, 1.0),
+    "a poor arm overtakes": (1.5, DISCOUNTED[1], 1.15),
+    **dict.fromkeys(sites.LEVELS, (0.3, "thompson", 1.03)),
+    "a thousand changes": (0.5, UNFORCED, 1.1),
+    "late": (1.0, RIVAL, 1.0),
+    "daily": (1.0, RIVAL, 1.0),
     "sends": (0.5, "thompson", 1.03),
 }
 OFF = {
     "fresh changes": {"fresh_changes": 0},
-    "jumps to near the top": {"near_top_changes": 0},
     "nudges": {"nudges": 0},
     "learning how often arms change": {"trust_in_changes": 0},
     "contagion": {"contagion": 0},
     "the warm-up": {"warm_up": 1e-3},
     "the prior's lean to the leader": {"prior_from_traffic": 0},
-    "the shared level": {"shared_odds": 1e-9, "trust_in_evidence": 0, "restless_evidence": 0},
+    "weighing the two views": {"trust_in_evidence": 0, "restless_evidence": 0},
     "restlessness as a sign of it": {"restless_evidence": 0},
     "switching between the two views": {"shared_switching": 0},
     "doubt about the leader": {"leader_doubt": 0},
     "renewal by age": {"age_renewal": 1e-6},
-    "renewal by the leader's changes": {"leader_renewal": 0},
     "renewal by the rival's changes": {"rival_renewal": 0},
     "caution with late rewards": {"lag_caution": 1e-9},
     "matching in large batches": {"batch_age": 1e9},
     "reviews on a surprise": {"review_surprise": 1e9},
 }
-SPREAD, STEP, PAIRS = 0.3, 0.04, 60  # of the logarithms; and the pairs of runs per row in one step
+SPREAD, STEP = 0.3, 0.035  # of the logarithms
+SECONDS = 0.5  # of runs for each row in one step, times its weight
 
 
 @cache
@@ -89,13 +88,14 @@ def regrets(row, values=None, problems=PROBLEMS):
 def probe(logs, step, row):
     """Run problems with the constants moved one way and the opposite way: the slope, and the mean regret."""
     rng, slope, found = np.random.default_rng([step, list(ROWS).index(row)]), 0.0, []
-    for number in rng.integers(PROBLEMS, size=PAIRS).tolist():
-        move = SPREAD * rng.choice([-1, 1], len(logs))
+    deadline = time.monotonic() + SECONDS * max(ROWS[row][0], 0.6)
+    while time.monotonic() < deadline:
+        number, move = int(rng.integers(PROBLEMS)), SPREAD * rng.choice([-1, 1], len(logs))
         for sign in (1, -1):
             CONSTANTS.__setstate__(dict(zip(DEFAULTS, np.exp(logs + sign * move), strict=True)))
-            found.append(regret(row, number, step))
-        slope += (found[-2] - found[-1]) * move / PAIRS
-    return slope, np.mean(found)
+            found.append(regret(row, number, step + len(found) // 2))
+        slope += (found[-2] - found[-1]) * move
+    return slope / len(found), np.mean(found)
 
 
 def tune(pool, rivals, minutes):

@@ -19,6 +19,7 @@ CLAIMS = (
     stationary.logarithmic_regret,
     switching.abrupt_changes,
     switching.drift,
+    switching.silent_overtaking,
     identification.cost_and_errors,
     identification.published_means,
     planner.searches,

@@ -113,3 +113,29 @@ def drift(page):
         by_horizon.draw_shape(left, in_horizon, "T^(2/3)")
         by_variation.draw(right, "adswitch-k")
         by_variation.draw_shape(right, in_variation, "V^(1/3)")
+
+
+def overtaken(horizon, length):
+    """The poor arm is ahead for `length` rounds, which end with the horizon."""
+    return adswitch.Scenario([[0.5, 0.3], [0.5, 0.7]], [0, horizon - length], horizon)
+
+
+def silent_overtaking(page):
+    horizons, stretches = page.horizons(5, 8), [5, 15, 50, 150]
+    page.section("Tracker when a poor arm silently overtakes")
+    page.say("""
+        A leader stays at 0.5. Its rival rises from 0.3 to 0.7 for the last stretch of the run, when tracker
+        looks least. Nothing shows this but trying the rival, so regret cannot grow more slowly than √T,
+        which is AdSwitch's rate. Each cell is tracker's regret divided by √(3T).""")
+    rows = []
+    for horizon in horizons:
+        lengths = [*(min(int(each * horizon**0.5), horizon // 2) for each in stretches), horizon // 2]
+        results = page.simulate(
+            "tracker", [overtaken(horizon, each) for each in lengths], min(400 * horizon, 1.6e9)
+        )
+        rows.append([result.regret.mean() / (3 * horizon) ** 0.5 for result in results])
+    page.table(
+        ["T, and the stretch", *(f"{each} √T" for each in stretches), "T / 2"],
+        [[short(horizon), *(f"{x:.2f}" for x in row)] for horizon, row in zip(horizons, rows, strict=True)],
+    )
+    page.finding("`tracker`: a silent overtaking costs under 2 √(3T)", f"at most {np.max(rows):.2f} √(3T)")

@@ -109,3 +109,11 @@ def test_the_hillstrom_file(shared):
     analysis = analyze(shared / "data/hillstrom/hillstrom.csv", reward="visit")
     expected = {"Mens E-Mail": (21_307, 3894), "No E-Mail": (21_306, 2262), "Womens E-Mail": (21_387, 3238)}
     assert (totals(analysis.log), analysis.best) == (expected, "Mens E-Mail")
+
+
+def test_hillstrom_by_spend(shared):
+    found = analyze(shared / "data/hillstrom/hillstrom.csv", amount="spend")
+    spend = {"Mens E-Mail": 30_311.69, "Womens E-Mail": 23_038.11, "No E-Mail": 13_908.33}
+    assert {name: arm.reward for name, arm in found.arms.items()} == pytest.approx(spend, abs=0.005)
+    assert (found.leader, found.best, found.beaten) == ("Mens E-Mail", None, ["No E-Mail"])
+    assert found.arms["Mens E-Mail"].estimate.low > found.arms["No E-Mail"].estimate.high

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+import adswitch
 from adswitch.planning.plan import plan
 from adswitch.reports import plan_text
 from adswitch.simulation.identification import identify
@@ -59,3 +60,19 @@ def test_any_allowed_input_gives_finite_figures_in_order(rate, share, arms, traf
     json.dumps([asdict(needs), plan_text.advice(needs), plan_text.rows(needs)], allow_nan=False)
     assert needs.lower_bound.visitors <= needs.methods["track-and-stop"].visitors
     assert 0 < needs.tracking.notice.visitors < needs.tracking.horizon
+
+
+@pytest.mark.parametrize("rewards", ["click", "amount"])
+def test_an_experiment_confirms_about_when_the_plan_says(rewards):
+    need = adswitch.plan(0.1, 0.05, 3, daily_traffic=1000, rewards=rewards).experiment
+    rates, kind = [0.15, 0.1, 0.1], {"rewards": "amount"} if rewards == "amount" else {}
+    scenario = adswitch.Scenario(rates, horizon=need.unlucky.visitors, buyers=rates, **kind)
+    runs = (
+        adswitch.simulate_experiment(scenario, polls=20, seed=seed, reward_window_seconds=1)
+        for seed in range(30)
+    )
+    firsts = sorted(
+        next((poll.visitors for poll in polls if poll.results["best"] == 0), 1e9) for polls in runs
+    )
+    assert 0.6 < firsts[15] / need.visitors < 1.6
+    assert firsts[23] < 1e9

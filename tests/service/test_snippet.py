@@ -130,3 +130,13 @@ def test_a_page_that_still_has_the_client_key_works(visit):
     script = 'patient(); tell(await (await adswitch.decide("e", { fallback: "Own" })).reward(1));'
     visit.page("SNIPPET", script, key=CLIENT, loading="")
     assert visit.open() == "accepted"
+
+
+def test_a_click_is_no_order_but_a_receipt_can_send_one(visit):
+    visit.web.put("A", rewards="amount", page_amounts=True, origins=["*"])
+    visit.page(
+        'SNIPPET<button id="offer" data-adswitch="e">Buy</button><p></p>',
+        """patient(); await until(() => $("offer").dataset.adswitchArm); $("offer").click();
+        tell([await adswitch.earned("e", 49.5, "order 1"), await adswitch.earned("e", 49.5, "order 1")]);""",
+    )
+    assert (visit.open(), visit.web.total("reward")) == (["accepted", "duplicate"], 49.5)

@@ -7,15 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adswitch import checks
-from adswitch.analysis.evidence import evidence
+from adswitch.analysis.evidence import as_coins, evidence
 from adswitch.analysis.split import next_split
 from adswitch.analysis.traffic import ExpectedSplit, mismatch
-from adswitch.assessment.assess import assess
+from adswitch.assessment.assess import assess, beaten_by
 from adswitch.logs.engine import Progress
 from adswitch.logs.log import Log, whole
 from adswitch.logs.options import LogOptions
 from adswitch.logs.reader import read_log
 from adswitch.logs.sources import Sources
+from adswitch.stats.amounts import Coins
+from adswitch.stats.noise import Floats
 from adswitch.stats.rates import Rate, pooled_rate, wilson
 from adswitch.stats.verdict import Verdict
 
@@ -56,7 +58,8 @@ class BestChange:
 class Analysis:
     """`leader` looks best now. `best` is confirmed, or None when the log cannot tell yet.
 
-    The arms' recent rates begin in period `recent_from`.
+    `beaten` are the arms that the leader is confirmed ahead of. The arms' recent rates begin in the period
+    `recent_from`.
     """
 
     log: Log
@@ -66,6 +69,7 @@ class Analysis:
     arms: dict[str, ArmSummary]
     recent_from: int
     traffic_mismatch: str | None
+    beaten: list[str]
 
     @property
     def best(self) -> str | None:
@@ -87,7 +91,7 @@ class Analysis:
         """Each arm's rate and its 95% interval in each period, as columns for `pandas.DataFrame`."""
         trials, rewards = self.log.trials.ravel(), self.log.rewards.ravel()
         rate = rewards / np.where(trials, trials, np.nan)
-        low, high = wilson(rate, trials)
+        low, high = intervals(self.log, rate, trials)
         return {
             "time": np.array(self.log.labels, dtype=object).repeat(len(self.log.arms)),
             "arm": np.tile(np.array(self.log.arms, dtype=object), len(self.log.labels)),
@@ -102,6 +106,7 @@ class Analysis:
         return {
             "leader": self.leader,
             "best": self.best,
+            "beaten": self.beaten,
             "changes": [asdict(change) for change in self.changes],
             "arms": {
                 name: vars(arm)
@@ -113,6 +118,7 @@ class Analysis:
                 for name, arm in self.arms.items()
             },
             "traffic_mismatch": self.traffic_mismatch,
+            "rewards": "amount" if self.log.provenance.amounts else "click",
             "error_rate": self.error_rate,
             "randomised": self.log.randomised,
             "period": self.log.period,
@@ -125,6 +131,22 @@ class Analysis:
 
     def __repr__(self) -> str:
         return f"<Analysis: best {self.best!r}, changes at {[change.time for change in self.changes]}>"
+
+
+def _covering(log: Log) -> Coins:
+    """Coins for the log's rewards as they stand, freaks included."""
+    return (
+        Coins()
+        if log.powers is None
+        else Coins.of_size(as_coins(log)[1].size, log.trials.astype(float), log.rewards)
+    )
+
+
+def intervals(log: Log, rate: Floats, trials: NDArray[Any]) -> tuple[Floats, Floats]:
+    """The 95% intervals, from chance alone, of rates in this log."""
+    size, flips = _covering(log)
+    low, high = wilson(rate / size / flips, trials * flips)
+    return low * size * flips, high * size * flips
 
 
 def analyze(
@@ -154,13 +176,15 @@ def analyze(
     count = len(log.labels)
     recent_from = max(0, count - max(RECENT_PERIODS, count // 20), *(c.period for c in verdict.changes))
     status = dict.fromkeys(verdict.thin, "thin") | dict.fromkeys(verdict.idle, "idle")
-    arms = {}
+    arms, coins = {}, _covering(log)
     for arm, (name, weight) in enumerate(zip(log.arms, weights, strict=True)):
-        trials, rewards = log.trials[:, arm], log.rewards[:, arm]
+        trials, rewards = log.trials[:, arm].astype(float), log.rewards[:, arm]
         arms[name] = ArmSummary(
             trials=int(trials.sum()),
             reward=float(rewards.sum()),
-            recent=pooled_rate(trials[recent_from:].astype(float), rewards[recent_from:]),
+            recent=coins.in_money(
+                pooled_rate(coins.flips * trials[recent_from:], rewards[recent_from:] / coins.size)
+            ),
             estimate=assessment.estimates[arm],
             chance_best=assessment.chances[arm],
             weight=weight,
@@ -168,4 +192,5 @@ def analyze(
             last_seen=log.labels[np.flatnonzero(trials)[-1]] if trials.any() else None,
         )
     leader = None if assessment.leader is None else log.arms[assessment.leader]
-    return Analysis(log, error_rate, verdict, leader, arms, recent_from, warning)
+    beaten = [log.arms[arm] for arm in beaten_by(assessment.leader, found.counts, error_rate)]
+    return Analysis(log, error_rate, verdict, leader, arms, recent_from, warning, beaten)

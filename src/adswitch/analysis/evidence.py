@@ -1,15 +1,19 @@
 """A log as the counts that an assessment takes."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from adswitch.analysis import users
 from adswitch.assessment.counts import Counts
-from adswitch.assessment.tally import MOST_POOLS, SQUARES, Indices, Tally
+from adswitch.assessment.tally import MOST_POOLS, Indices, Tally
 from adswitch.logs.log import Decisions, Log
+from adswitch.stats.amounts import ORDERS, Coins, without_freaks
 from adswitch.stats.noise import Floats
 from adswitch.stats.verdict import Change, Verdict
+
+FEWEST_PERIODS = 4
 
 
 @dataclass(frozen=True)
@@ -37,30 +41,56 @@ def evidence(log: Log, trusted: bool) -> Evidence:
     Args:
         trusted: Whether the traffic matches the log's probabilities, if it has any.
     """
-    worth = users.worth(log)
-    trials, rewards, randomised = log.trials * worth, log.rewards * worth, trusted and log.randomised
+    worth, randomised, amounts = users.worth(log), trusted and log.randomised, log.provenance.amounts
     if randomised and (rows := log.decisions):
         order = _order_made(rows)
         arms, pools = rows.arm[order], np.minimum(rows.pool[order], MOST_POOLS + 1)
         chances, values = rows.probability[order], rows.reward[order]
         times = (np.searchsorted(log.starts.astype(np.int64), rows.time, "right") - 1).astype(float)
-        tally, paid = (
-            Tally.empty(len(log.arms)).with_views(times, arms, pools, chances),
-            np.flatnonzero(values),
-        )
+        tally, paid = Tally.empty(len(log.arms), amounts), np.flatnonzero(values)
+        tally = tally.with_views(times, arms, pools, chances)
         tally = tally.with_rewards(paid, arms[paid], pools[paid], chances[paid], values[paid])
         if tally.randomised:
-            exact = tally.counts(True)
-            counts = Counts(exact.trials * worth, exact.rewards * worth, randomised=True)
-            return Evidence(counts, tally.sums[: SQUARES + 1].sum(axis=1) * worth, tally)
-    elif randomised and log.weighted is not None and log.provenance.rows == log.trials.sum():
-        _, weights, weighted_rewards, squares = log.weighted
-        scale = worth * weights / np.maximum(squares, 1)
-        counts = Counts((scale * weights)[None], (scale * weighted_rewards)[None], randomised=True)
-        return Evidence(counts, np.array([trials, rewards, rewards]))
+            return Evidence(_discounted(tally.counts(True), worth), tally.observed * worth, tally)
+    trials, (rewards, coins) = log.trials.astype(float), as_coins(log)
     # With no times there are no swings to measure, so the log is taken for one plain test.
     counts = Counts(trials[None], rewards[None], randomised=log.kind == "timeless")
-    return Evidence(counts, np.array([trials, rewards, rewards]) * counts.worth)
+    if randomised and not log.decisions and log.weighted is not None and log.provenance.rows == trials.sum():
+        _, weights, weighted_rewards, squares = log.weighted
+        scale, kept = weights / np.maximum(squares, 1), rewards / (log.rewards + 1e-300)
+        counts = Counts((scale * weights)[None], (scale * kept * weighted_rewards)[None], randomised=True)
+    counts = _discounted(counts.as_flips(coins) if amounts else counts, worth)
+    wins = np.minimum(rewards / coins.size, trials * coins.flips)
+    return Evidence(counts, np.array([trials * coins.flips, wins, wins]) * worth * counts.worth)
+
+
+def _discounted(counts: Counts, worth: Floats) -> Counts:
+    return replace(counts, trials=counts.trials * worth, rewards=counts.rewards * worth)
+
+
+def as_coins(log: Log) -> tuple[Floats, Coins]:
+    """The rewards [period, arm] without freak orders, and the coin flips that they scatter like."""
+    if log.powers is None:
+        return log.rewards, Coins()
+    trials, (rewards, squares) = log.trials.astype(float), without_freaks(log.powers)
+    coins = Coins.matching(trials, log.powers[ORDERS], rewards, squares)
+    if "trials" in log.provenance.columns and (size := _scatter_of_totals(trials, rewards)) < coins.size:
+        coins = Coins.of_size(size, trials, rewards)
+    return rewards, coins
+
+
+def _scatter_of_totals(trials: Floats, rewards: Floats) -> float:
+    """A row of totals scatters less than one order of its size. The gap between two arms shows how much."""
+    pair = np.argsort(-trials.sum(axis=0))[:2]
+    met = trials[:, pair].all(axis=1) & rewards[:, pair].any(axis=1)
+    if len(pair) < 2 or met.sum() < FEWEST_PERIODS:
+        return math.inf
+    trials, rewards = trials[met][:, pair], rewards[met][:, pair]
+    rate = rewards.sum(axis=1) / trials.sum(axis=1)
+    gaps, variances = np.diff(rewards / trials)[:, 0] / rate, (1 / trials).sum(axis=1) / rate
+    steps = np.sort(np.diff(gaps) ** 2 / (variances[1:] + variances[:-1]))
+    steps[-1] = steps[-2]  # The largest may be a true change.
+    return float(max(steps.mean() * (1 + FEWEST_PERIODS / len(steps)), 1e-4 * rate.mean()))
 
 
 def _order_made(rows: Decisions) -> Indices | slice:

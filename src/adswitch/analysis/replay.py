@@ -12,6 +12,7 @@ from adswitch.logs.log import Decisions, Provenance
 from adswitch.logs.options import LogOptions
 from adswitch.logs.reader import read_decisions
 from adswitch.logs.sources import Sources
+from adswitch.stats.amounts import Coins
 from adswitch.stats.noise import Floats
 from adswitch.stats.rates import Rate, rate_with
 
@@ -91,7 +92,7 @@ def replay(
     Raises ValueError where the log cannot support an estimate. docs/statistics.md has the estimators.
     """
     from adswitch.analysis.tape import Tape, play
-    from adswitch.policies.registry import builder, make
+    from adswitch.policies.registry import builder, for_amounts, make
 
     specs = [policies] if isinstance(policies, str) else list(dict.fromkeys(policies))
     seed = checks.whole("seed", seed, low=0)
@@ -103,11 +104,18 @@ def replay(
     count = len(log.arm)
     marks = np.unique(np.linspace(0, count, CURVE_POINTS + 1).astype(int))
 
-    values = {}
+    # Over this size, amounts have the mean and the variance of clicks.
+    coins = Coins(
+        log.reward @ log.reward / log.reward.sum() if log.provenance.amounts and log.reward.any() else 1.0
+    )
+    values, rewards = {}, log.reward / coins.size
     for spec in specs:
         horizon = max(round(log.offered * pace), len(log.arms), 2)
         tape = Tape(log, pace, seed)
-        play(tape, make(spec, len(log.arms), horizon=horizon, seed=seed), progress)
+        policy = make(spec, len(log.arms), horizon=horizon, seed=seed)
+        if log.provenance.amounts:
+            policy = for_amounts(spec, builder(spec))(arms=len(log.arms), horizon=horizon, seed=seed)
+        play(tape, policy, progress)
         _check_weights(spec, tape.weight, log)
         if learns(spec) and tape.rounds < max(FEWEST_ROUNDS, len(log.arms)):
             raise ValueError(
@@ -115,20 +123,22 @@ def replay(
                 f"rows: some arms had a chance of just {pace:.2g}. Leave those out with --arms, or log more"
             )
         enough = _effective(tape.accepted) >= FEWEST_EFFECTIVE
-        earned = tape.weight * log.reward
+        earned = tape.weight * rewards
         ips = earned.sum() / log.offered
         values[spec] = PolicyValue(
-            ips=rate_with(
-                ips, (earned @ earned / log.offered - ips**2) / log.offered, _effective(tape.weight)
+            ips=coins.in_money(
+                rate_with(
+                    ips, (earned @ earned / log.offered - ips**2) / log.offered, _effective(tape.weight)
+                )
             ),
-            snips=_weighted_mean(tape.weight, log.reward),
-            rejection=_weighted_mean(tape.accepted, log.reward) if enough else None,
+            snips=coins.in_money(_weighted_mean(tape.weight, rewards)),
+            rejection=coins.in_money(_weighted_mean(tape.accepted, rewards)) if enough else None,
             effective_sample_size=_effective(tape.weight),
             rounds=tape.rounds,
             largest_weight=float(tape.weight.max()),
-            curve=_so_far(earned, marks) / np.maximum(_so_far(tape.weight, marks), 1e-300),
+            curve=coins.size * _so_far(earned, marks) / np.maximum(_so_far(tape.weight, marks), 1e-300),
         )
-    logged = rate_with(log.reward.mean(), 0, count)
+    logged = coins.in_money(rate_with(rewards.mean(), 0, count))
     curve = _so_far(log.reward, marks) / marks[1:]
     return Replay(values, logged, log.arms, seed, log.provenance, marks[1:].tolist(), curve)
 

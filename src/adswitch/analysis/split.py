@@ -18,8 +18,8 @@ def next_split(found: Evidence, unjudged: list[int], traffic: float, error_rate:
     trials, arms = found.counts.trials.sum(axis=(0, 2)), found.periods.shape[2]
     last = np.flatnonzero(trials)[-1] if not found.tally else None
     span = traffic if last is None else traffic * found.periods[0, last].sum() / trials[last]
-    tracker = Tracker(arms, seed=0)
-    tracker.observe(found.periods, span)
+    tracker = Tracker(arms, seed=0, rewards="amount" if len(found.periods) > 3 else "click")
+    tracker.observe(found.periods, span if found.tally else span * found.counts.flips)
     split = np.clip(list(tracker.probabilities().values()), RETRY / arms, 1 / arms)
     running = [arm for arm in range(arms) if arm not in unjudged] or list(range(arms))
     chances = np.array(list(tracker.probabilities(among=running if unjudged else None).values()))

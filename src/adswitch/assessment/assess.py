@@ -1,5 +1,6 @@
 """The one function from counts to answers."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,6 +14,7 @@ from adswitch.stats.rates import Rate
 from adswitch.stats.verdict import Verdict, judge
 
 ERROR_RATE = 0.05
+MOST_PAIRED_ARMS = 12
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,29 @@ def assess(
         holdouts: The groups that `lift` takes.
     """
     trials, rewards = (x[:, :settled] for x in (counts.trials, counts.rewards))
-    verdict = judge(trials, rewards, error_rate, randomised=counts.randomised, running=running)
+    verdict = judge(
+        trials, rewards, error_rate, randomised=counts.randomised, running=running, flips=counts.flips
+    )
     if running is None:
         running = np.ones(counts.trials.shape[2], dtype=bool)
         running[[*verdict.idle, *verdict.thin]] = False
     now = standings(counts, running if running.any() else ~running)
     if verdict.best != now.leader:  # Taking a claim back cannot raise the error rate.
         verdict = replace(verdict, best=None)
-    return Assessment(verdict, now.leader, now.chances, now.estimates, lift(holdouts, error_rate))
+    estimates = list(map(counts.coins.in_money, now.estimates)) if counts.coins else now.estimates
+    return Assessment(verdict, now.leader, now.chances, estimates, lift(holdouts, error_rate))
+
+
+def beaten_by(leader: int | None, counts: Counts, error_rate: float = ERROR_RATE) -> list[int]:
+    """The arms that `leader` is confirmed ahead of, with the error rate shared among all pairs."""
+    arms = counts.trials.shape[2]
+    if leader is None or not 1 < arms <= MOST_PAIRED_ARMS:
+        return []
+
+    def winner(pair: list[int]) -> int | None:
+        trials, rewards, pairs = counts.trials[..., pair], counts.rewards[..., pair], math.comb(arms, 2)
+        return judge(
+            trials, rewards, error_rate / pairs, randomised=counts.randomised, flips=counts.flips
+        ).best
+
+    return [arm for arm in range(arms) if arm != leader and winner([leader, arm]) == 0]

@@ -1,10 +1,12 @@
 """What an assessment starts from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
+from adswitch.stats.amounts import Coins
 from adswitch.stats.contrast import noisy_contrast
 from adswitch.stats.noise import Floats
 
@@ -19,12 +21,26 @@ class Counts:
     Attributes:
         randomised: Whether chance alone gave each trial its arm. If not, rates are taken to be noisy.
         maturity: The share of the reward that has had time to come, [period, arm]. None if all has.
+        coins: What the counts stand for, if the rewards were amounts.
     """
 
     trials: Floats
     rewards: Floats
     randomised: bool
     maturity: Floats | None = None
+    coins: Coins | None = None
+
+    @property
+    def flips(self) -> float:
+        """How many of these trials stand for one view."""
+        return self.coins.flips if self.coins else 1.0
+
+    def as_flips(self, coins: Coins) -> Self:
+        """For counts whose rewards are amounts."""
+        trials = self.trials * coins.flips
+        return replace(
+            self, trials=trials, rewards=np.minimum(self.rewards / coins.size, trials), coins=coins
+        )
 
     @cached_property
     def comparable(self) -> tuple[Floats, Floats]:

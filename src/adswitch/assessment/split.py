@@ -78,5 +78,5 @@ class Confirmation:
         lacking[leader] = 0
         rate = (rewards[..., leader].sum() + 0.5) / (trials[..., leader].sum() + 1)
         # A view brings this much evidence on average, and luck may call for twice the average number.
-        views = 2 * lacking / (rate * (1 - rate) * gaps**2 / 2)
+        views = 2 * lacking / (self.counts.flips * rate * (1 - rate) * gaps**2 / 2)
         return np.maximum(views - self.awaited, 0), (lacking > 0) / (1 + (gaps / TIE) ** 6), weight

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adswitch.assessment.counts import Counts
+from adswitch.stats.amounts import Coins, powers, without_freaks
 from adswitch.stats.noise import Floats
 from adswitch.stats.verdict import Change
 
@@ -19,6 +20,7 @@ Indices = NDArray[np.integer[Any]]
 
 # The sums that are kept. A weight is 1 / probability, and 0 for a decision that had no rival.
 VIEWS, REWARD, SQUARES, WEIGHTS, WEIGHTED_REWARD, SQUARED_WEIGHTS = range(SUMS := 6)
+ORDERS, FOURTHS = range(SUMS, SUMS + 2)  # only for amounts
 SHORTEST_PERIOD = 64
 # A period doubles in length only where this many of that length fit both before and after it.
 PERIODS_PER_LENGTH = 20
@@ -59,8 +61,18 @@ class Tally:
     decisions: int = 0
 
     @classmethod
-    def empty(cls, arms: int) -> Self:
-        return cls(np.zeros((SUMS, 1, 0, arms)), np.zeros(0), np.zeros(0), np.zeros(arms))
+    def empty(cls, arms: int, amounts: bool = False) -> Self:
+        return cls(np.zeros((SUMS + 2 * amounts, 1, 0, arms)), np.zeros(0), np.zeros(0), np.zeros(arms))
+
+    @property
+    def amounts(self) -> bool:
+        return len(self.sums) > SUMS
+
+    @property
+    def observed(self) -> Floats:
+        """The periods as a live policy observes them."""
+        kinds = [VIEWS, ORDERS, REWARD, SQUARES, FOURTHS] if self.amounts else slice(SQUARES + 1)
+        return np.asarray(self.sums[kinds].sum(axis=1))
 
     @property
     def starts(self) -> Indices:
@@ -84,8 +96,8 @@ class Tally:
         first, stop = self.decisions, self.decisions + len(times)
         old, starts = self.starts, period_starts(stop)
         kept = np.searchsorted(old, starts[starts < first])
-        _, group_count, _, arm_count = self.sums.shape
-        sums = np.zeros((SUMS, max(group_count, groups.max() + 1), len(starts), arm_count))
+        kinds, group_count, _, arm_count = self.sums.shape
+        sums = np.zeros((kinds, max(group_count, groups.max() + 1), len(starts), arm_count))
         merged = len(kept) < len(old)
         sums[:, :group_count, : len(kept)] = np.add.reduceat(self.sums, kept, axis=2) if merged else self.sums
         opened = int(np.searchsorted(starts, first, "right")) - 1
@@ -101,12 +113,23 @@ class Tally:
         return type(self)(sums, first_times, last_times, certain, drawn, stop)
 
     def with_rewards(
-        self, numbers: Indices, arms: Indices, groups: Indices, probabilities: Floats, rewards: Floats
+        self,
+        numbers: Indices,
+        arms: Indices,
+        groups: Indices,
+        probabilities: Floats,
+        rewards: Floats,
+        before: Floats | None = None,
     ) -> Self:
-        """Add the rewards of the decisions with these `numbers`, in any order."""
+        """Add the rewards of the decisions with these `numbers`, in any order, in place of those `before`."""
         sums, periods = self.sums.copy(), np.searchsorted(self.starts, numbers, "right") - 1
-        values = {REWARD: rewards, SQUARES: rewards**2, WEIGHTED_REWARD: rewards * _weights(probabilities)}
-        _add(sums, groups, periods, arms, dict(values))
+        values = {REWARD: rewards, SQUARES: rewards**2}
+        if self.amounts:
+            added = powers(rewards) - (0 if before is None else powers(before))
+            values = dict(zip((ORDERS, REWARD, SQUARES, FOURTHS), added, strict=True))
+        _add(
+            sums, groups, periods, arms, values | {WEIGHTED_REWARD: values[REWARD] * _weights(probabilities)}
+        )
         return replace(self, sums=sums)
 
     def times_of(self, change: Change) -> tuple[float, float, float]:
@@ -120,10 +143,18 @@ class Tally:
 
     def counts(self, randomised: bool, maturity: Floats | None = None) -> Counts:
         """Where `randomised`, these are the plain trials that would measure each rate equally well."""
-        if not randomised:
-            return Counts(self.sums[VIEWS], self.sums[REWARD], False, maturity)
-        scale = self.sums[WEIGHTS] / np.maximum(self.sums[SQUARED_WEIGHTS], 1)
-        return Counts(scale * self.sums[WEIGHTS], scale * self.sums[WEIGHTED_REWARD], True, maturity)
+        sums, coins = self.sums, None
+        trials, rewards, weighted = sums[VIEWS], sums[REWARD], sums[WEIGHTED_REWARD]
+        if self.amounts:
+            rewards, squares = without_freaks(sums[[ORDERS, REWARD, SQUARES, FOURTHS]])
+            cut = np.abs(rewards - sums[REWARD]) > 1e-6 * rewards
+            weighted = np.where(cut, rewards * sums[WEIGHTS] / np.maximum(trials, 1), weighted).clip(0)
+            coins = Coins.matching(trials, sums[ORDERS], rewards, squares)
+        if randomised:
+            scale = sums[WEIGHTS] / np.maximum(sums[SQUARED_WEIGHTS], 1)
+            trials, rewards = scale * sums[WEIGHTS], scale * weighted
+        counts = Counts(trials, rewards, randomised, maturity)
+        return counts.as_flips(coins) if coins else counts
 
 
 def _weights(probabilities: Floats) -> Floats:

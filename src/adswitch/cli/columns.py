@@ -22,6 +22,7 @@ _OPTIONS = (
     click.option(
         "--reward", metavar="COLUMN", help="What it earned, at most 1 a trial; or an event that counts."
     ),
+    click.option("--amount", metavar="COLUMN", help="In place of --reward: money, in any unit."),
     click.option(
         "--trials", metavar="COLUMN", help="How often it was shown. Without one, each row is one trial."
     ),

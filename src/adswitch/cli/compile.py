@@ -4,9 +4,11 @@ import click
 
 from adswitch.cli.output import json_option, print_json, say
 
+DEFAULTS = ["tracker", "tracker:rewards=amount"]
+
 
 @click.command()
-@click.option("--policy", "policies", multiple=True, default=["tracker"], help="May be given several times.")
+@click.option("--policy", "policies", multiple=True, default=DEFAULTS, help="May be given several times.")
 @click.option("--serving-only", is_flag=True, help="Leave out what only simulations and programs need.")
 @json_option
 def command(policies: tuple[str, ...], serving_only: bool, as_json: bool) -> None:

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from dataclasses import asdict
+from typing import Any
 
 import click
 
@@ -27,6 +28,15 @@ def visitors(text: str) -> float:
 @click.option("--daily-traffic", type=visitors, required=True, help="Of all arms together.")
 @click.option("--days", default=90.0, metavar="DAYS", help="How long you can wait.")
 @click.option("--delta", type=RATE, default=0.05, help="The chance of a wrong answer that you accept.")
+@click.option(
+    "--rewards",
+    type=click.Choice(["click", "amount"]),
+    default="click",
+    help="For amounts, the rates are of buyers.",
+)
+@click.option(
+    "--order-spread", default=1.0, help="For amounts: the standard deviation of an order's logarithm."
+)
 @json_option
 def command(
     base_rate: float,
@@ -36,12 +46,13 @@ def command(
     days: float,
     delta: float,
     as_json: bool,
+    **money: Any,
 ) -> None:
     """Say how much traffic it takes to find or to track the best arm."""
     from adswitch.planning.plan import plan
     from adswitch.reports import plan_text as text
 
-    needs = plan(base_rate, difference, arms, daily_traffic=daily_traffic, delta=delta, days=days)
+    needs = plan(base_rate, difference, arms, daily_traffic=daily_traffic, delta=delta, days=days, **money)
     if as_json:
         print_json({**asdict(needs), "advice": text.advice(needs)})
         return

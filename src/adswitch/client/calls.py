@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import secrets
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -59,13 +60,15 @@ def reward(rewards: Rewards, event_id: CallerId | None = None) -> Call[list[str]
 def reward_visitor(
     experiment: str, visitor: CallerId, value: float, event_id: CallerId | None
 ) -> Call[list[str]]:
-    event_id = secrets.token_hex() if event_id is None else event_id
-    return _send_rewards([{"experiment": experiment, "visitor": visitor} | _earning(value, event_id)])
+    item = {"experiment": experiment, "visitor": visitor, "event_id": secrets.token_hex()}
+    return _send_rewards([item | _earning(value, event_id)])
 
 
 def _earning(value: float, event_id: CallerId | None) -> dict[str, Any]:
-    if not 0 <= value <= 1:
-        raise ValueError(f"a reward must be a number between 0 and 1, not {value!r}")
+    if not (math.isfinite(value) and (value >= 0 or event_id is not None)):
+        raise ValueError(
+            f"a reward must be a finite number from 0, or a refund with an event_id, not {value!r}"
+        )
     return {"value": float(value)} | ({} if event_id is None else {"event_id": event_id})
 
 
@@ -79,6 +82,8 @@ def _in_batches(path: str, field: str, items: Sequence[object], answer: str) -> 
     replies: list[Any] = []
     for start in range(0, len(items), BATCH):
         reply = yield path, _encode({field: items[start : start + BATCH]}).encode()
+        if isinstance(reply, Reply) and reply.body.startswith(b'{"detail":"value: '):
+            raise ValueError(json.loads(reply.body)["detail"])  # Only the service knows the range.
         try:
             if isinstance(reply, Exception):
                 raise reply

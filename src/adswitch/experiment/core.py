@@ -50,6 +50,10 @@ def _check_fit(policy: Any, settings: Settings) -> None:
         raise ValueError(f"{settings.policy} cannot add, pause or retire arms; tracker can")
 
 
+def _fixed(settings: Settings) -> object:
+    return parse_spec(settings.policy), settings.horizon, settings.rewards
+
+
 class Core:
     """For one thread at a time. Every call is told the time."""
 
@@ -70,12 +74,16 @@ class Core:
 
     @staticmethod
     def new_learner(settings: Settings, dice: Random) -> Learner:
-        return learner_for(new_policy(settings, dice.getrandbits(53)), Knowledge.empty(len(settings.arms)))
+        return learner_for(
+            new_policy(settings, dice.getrandbits(53)),
+            Knowledge.empty(len(settings.arms), settings.rewards == "amount"),
+        )
 
     def _adopt(self, settings: Settings) -> None:
         self.settings = settings
         self.places = {arm.name: place for place, arm in enumerate(settings.arms)}
         self.active = tuple(place for place, arm in enumerate(settings.arms) if arm.status == "active")
+        self.amounts = settings.rewards == "amount"
         self.live: bool = self.learner.policy.live
         self.progress.set_arms(len(settings.arms))
 
@@ -84,9 +92,10 @@ class Core:
         progress, old, learner = self.progress, self.settings, self.learner
         if not progress.next:
             learner = self.new_learner(settings, self.dice)
-        elif (parse_spec(settings.policy), settings.horizon) != (parse_spec(old.policy), old.horizon):
+        elif _fixed(settings) != _fixed(old):
             raise ValueError(
-                "the policy and horizon are fixed after the first decision: start a new experiment"
+                "the policy and horizon are fixed after the first decision, and so is the kind of rewards: "
+                "start a new experiment"
             )
         _check_fit(learner.policy, settings)
         if settings.reward_window_seconds > old.reward_window_seconds:
@@ -150,7 +159,7 @@ class Core:
         """The decision that the keys have already, if any."""
         record = None if request is None else self.records.claimed(request)
         if record is None and visitor is not None and (record := self._sticky(visitor, places, now)):
-            if record.reward == UNPAID and now > record.time + record.returned:
+            if (self.amounts or record.reward == UNPAID) and now > record.time + record.returned:
                 self.records.replace(record._replace(returned=now - record.time))
             if request is not None:
                 self.records.claim(request, record.number)
@@ -226,27 +235,33 @@ class Core:
             return "duplicate"
         if record is None:
             return "unknown"
-        if record.reward != UNPAID:
+        if record.reward != UNPAID and not (self.amounts and event is not None):
             return "duplicate"
         number, arm, delay = record.number, record.arm, now - record.time
         if delay >= record.returned + self.settings.reward_window_seconds or (
             number < progress.closed and not record.returned
         ):
-            if value and not record.late:
+            if value > 0 and not record.late:
                 progress.late[arm] += 1
                 records.replace(record._replace(late=1))
             return "late"
+        before = max(record.reward, 0.0)
+        if record.reward != UNPAID:  # What rounding leaves of a full refund is no order.
+            value = 0.0 if math.isclose(value, -record.reward) else value + record.reward
         records.replace(record := record._replace(reward=value))
         if event is not None:
             records.claim(event, number)
-        progress.reward[arm] += value
+        value = max(value, 0.0)
+        progress.reward[arm] += value - before
+        if self.amounts:
+            progress.orders[arm] += (value > 0) - (before > 0)
         if number < progress.settled:
-            settling.count(progress, records, np.array([record], COLUMNS), trials=0)
+            settling.count(progress, records, np.array([record], COLUMNS), self.amounts, before)
             self.learned |= not self.live  # Its updates could no longer be replayed from the records.
         elif number == progress.settled:
             self._settle_by(now)
-        if value:
-            progress.news.append(News(number, arm, record.pool, record.probability, value, delay))
+        if value != before:
+            progress.news.append(News(number, arm, record.pool, record.probability, value, delay, before))
             if len(progress.news) >= self._due_rewards:
                 self._due_number = 0
         return "accepted"

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
+from decimal import Decimal
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
@@ -141,15 +142,18 @@ class Experiment:
 
         Args:
             decision: The decision or its id.
-            value: From 0 to 1.
+            value: From 0 to 1, or an amount if the experiment's `rewards` say so. A negative one is a refund.
             visitor: In place of `decision`, for that visitor's latest one.
-            event_id: A reward that is sent again with the same id counts once.
+            event_id: A reward that is sent again with the same id counts once. A further amount adds
+                to the first only if it has an id.
 
         Returns:
             "accepted", "duplicate", "late" or "unknown".
         """
-        if not isinstance(value, (float, int, Real, np.bool_)) or not 0 <= value <= 1:
-            raise ValueError(f"a reward must be a number between 0 and 1, not {value!r}")
+        if not isinstance(value, (float, int, Real, Decimal, np.bool_)):
+            raise ValueError(f"a reward must be a number, not {value!r}")
+        if not 0 <= (value := float(value)) <= 1:
+            self._core.settings.check_reward(value, event_id is not None)
         if decision is not None and visitor is not None:
             raise ValueError("give either the decision or the visitor, not both")
         event = None if event_id is None else _key("e", event_id, "event_id")
@@ -168,9 +172,9 @@ class Experiment:
                 if number < min(memory.first, core.progress.next - memory.most_retained) and place < len(
                     core.places
                 ):
-                    core.progress.late[place] += bool(value)
+                    core.progress.late[place] += value > 0
                     return "late"
-            return core.reward(self.clock(), record, float(value), event)
+            return core.reward(self.clock(), record, value, event)
 
     def _read_id(self, decision_id: object) -> tuple[int, int, int]:
         """The number, arm and token. What is no id gives a number that no decision has."""
@@ -261,7 +265,8 @@ class Experiment:
 
 def warm_up(policy: str) -> None:
     """Compile what an experiment with this policy runs, so that no decision has to wait for that."""
-    experiment = Experiment(2, policy=policy, horizon=1000, reward_window_seconds=1e-9)
+    rewards = registry.parse_spec(policy)[1].get("rewards", "click")
+    experiment = Experiment(2, policy=policy, rewards=rewards, horizon=1000, reward_window_seconds=1e-9)
     for _ in range(100):
         experiment.decide()
     if experiment.results()["adjustable"]:

@@ -24,13 +24,14 @@ class Knowledge:
     tally: Tally
     delay_counts: Floats  # [bin, arm]
     untimed: Floats  # each arm's first views, if the delays of their rewards are unknown
-    absorbed: Floats  # the views, rewards and squares [3, arm] that a live policy has taken in for good
+    absorbed: Floats  # what a live policy has taken in for good, [sum, arm]
     delay_ranges: Floats = field(default_factory=delays.no_ranges)
     time: float = -math.inf
 
     @classmethod
-    def empty(cls, arms: int) -> Self:
-        return cls(Tally.empty(arms), np.zeros((len(delays.ENDS), arms)), np.zeros(arms), np.zeros((3, arms)))
+    def empty(cls, arms: int, amounts: bool = False) -> Self:
+        tally = Tally.empty(arms, amounts)
+        return cls(tally, np.zeros((len(delays.ENDS), arms)), np.zeros(arms), tally.observed.sum(axis=1))
 
     def with_arms(self, arms: int) -> Self:
         added = arms - len(self.untimed)
@@ -44,10 +45,12 @@ class Knowledge:
         if not news:
             return replace(self, tally=tally, time=now)
         columns = np.fromiter(chain.from_iterable(news), float).reshape(len(news), -1).T
-        (numbers, arms, pools), (probabilities, values, waits) = columns[:3].astype(np.intp), columns[3:]
-        tally = tally.with_rewards(numbers, arms, pools, probabilities, values)
-        # A miss that is sent says nothing of how long clicks take.
-        paid = (values > 0) & (numbers >= self.untimed.sum())
+        (numbers, arms, pools), (probabilities, values, waits, before) = (
+            columns[:3].astype(np.intp),
+            columns[3:],
+        )
+        tally = tally.with_rewards(numbers, arms, pools, probabilities, values, before)
+        paid = (before == 0) & (numbers >= self.untimed.sum())
         counts, ranges = delays.with_delays(self.delay_counts, self.delay_ranges, arms[paid], waits[paid])
         return replace(self, tally=tally, delay_counts=counts, delay_ranges=ranges, time=now)
 
@@ -82,4 +85,5 @@ class Knowledge:
             (first_times, last_times), by_arm = arrays["times"], arrays["by_arm"]
             counts = description["drawn"], description["decisions"]
             tally = Tally(arrays["sums"], first_times, last_times, by_arm[0], *counts)
-            return cls(tally, by_arm[5:], by_arm[1], by_arm[2:5], arrays["delay_ranges"], description["time"])
+            absorbed, delay_counts = np.split(by_arm[2:], [-len(delays.ENDS)])
+            return cls(tally, delay_counts, by_arm[1], absorbed, arrays["delay_ranges"], description["time"])

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from adswitch.assessment.split import Confirmation
-from adswitch.assessment.tally import SQUARES, VIEWS
+from adswitch.assessment.tally import VIEWS
 from adswitch.experiment.knowledge import Knowledge
 from adswitch.experiment.records import Columns
 from adswitch.experiment.settings import Settings
@@ -27,6 +27,10 @@ def new_policy(settings: Settings, seed: int) -> Any:
     """Its arms are the places in `settings.arms`."""
     try:
         policy = registry.make(settings.policy, len(settings.arms), horizon=settings.horizon, seed=seed)
+        if settings.rewards == "amount":
+            policy = registry.for_amounts("it", type(policy))(policy.arms, seed=seed)
+        elif policy.top_reward > 1:
+            raise ValueError("for amounts, set the experiment's rewards to 'amount'")
         if policy.keeps_history:
             raise ValueError("it keeps a long history of rewards, too much to keep storing; use tracker")
         policy.probabilities()  # Refuses a policy that cannot say how likely its choices are.
@@ -108,11 +112,11 @@ class LiveLearner:
 
     def _unabsorbed(self, stop: int) -> tuple[int, Floats]:
         """The first period that the policy has not taken in whole, and what it lacks of each up to `stop`."""
-        sums = self.knowledge.tally.sums[: SQUARES + 1, :, :stop].sum(axis=1)
-        lacking = np.maximum(sums.cumsum(axis=1) - self.knowledge.absorbed[:, None], 0)
-        first = int(np.searchsorted(lacking[VIEWS].sum(axis=1), 0.5))
-        periods = lacking[:, first:].copy()
-        periods[:, 1:] -= lacking[:, first:-1]
+        sums, absorbed = self.knowledge.tally.observed[:, :stop], self.knowledge.absorbed
+        first = int(np.searchsorted(sums[VIEWS].sum(axis=1).cumsum(), absorbed[VIEWS].sum() + 0.5))
+        periods = sums[:, first:]
+        lacking = sums[:, : first + 1].sum(axis=1, keepdims=True) - absorbed[:, None]
+        periods[:, :1] = np.maximum(lacking, 0)
         return first, periods
 
     def teach(self, settled: Columns) -> None:

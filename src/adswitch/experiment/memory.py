@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adswitch.experiment.records import COLUMNS, UNPAID, Columns, Record, random_tokens
 from adswitch.experiment.settings import DAY
@@ -57,7 +58,7 @@ class Memory:
     def columns(self, start: int, stop: int) -> Columns:
         return np.frombuffer(self.rows[(start - self.first) * _SIZE : (stop - self.first) * _SIZE], COLUMNS)
 
-    def count_settled(self, columns: Columns, trials: int, arms: int) -> None:
+    def count_settled(self, columns: Columns, gained: NDArray[np.float64], trials: int, arms: int) -> None:
         pass
 
     def drop(self, start: int, stop: int) -> None:

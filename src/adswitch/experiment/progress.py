@@ -15,6 +15,7 @@ class News(NamedTuple):
     probability: float
     value: float
     delay: float
+    before: float = 0.0  # The decision's amount was this, and is now `value`.
 
 
 @dataclass(slots=True)
@@ -37,11 +38,13 @@ class Progress:
     settled_decisions: list[int] = field(default_factory=list)
     settled_reward: list[float] = field(default_factory=list)
     late: list[int] = field(default_factory=list)
-    # For each holdout share used: settled decisions and reward of the policy, then of the holdout.
+    orders: list[int] = field(default_factory=list)  # decisions with an amount above 0
+    # For each holdout share used: what `assessment.lift` takes, of the settled decisions.
     groups: dict[float, list[float]] = field(default_factory=dict)
     pools: list[list[int]] = field(default_factory=list)  # The arms of pool n are at n − 1.
     news: list[News] = field(default_factory=list)
 
     def set_arms(self, arms: int) -> None:
-        for counts in (self.decisions, self.reward, self.settled_decisions, self.settled_reward, self.late):
+        settled = self.settled_decisions, self.settled_reward
+        for counts in (self.decisions, self.reward, *settled, self.late, self.orders):
             counts[:] = (counts + [0] * arms)[:arms]  # type: ignore[assignment]

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-UNPAID = -1.0
+UNPAID = -1e300
 
 
 class Record(NamedTuple):
@@ -20,7 +20,7 @@ class Record(NamedTuple):
     holdout: float  # the share at the time
     held: int  # 1 if the holdout made the decision
     pool: int  # stands for the arms that the request allowed; 0 is all
-    reward: float = UNPAID
+    reward: float = UNPAID  # Below 0 it counts as 0: a refund may come before its order.
     returned: float = 0.0  # seconds from the first view to the latest
     late: int = 0  # 1 if a reward came after the window
 
@@ -56,8 +56,8 @@ class Records(Protocol):
 
     def columns(self, start: int, stop: int) -> Columns: ...
 
-    def count_settled(self, columns: Columns, trials: int, arms: int) -> None:
-        """Hear of decisions that have settled (`trials` is 1), or of later rewards for such (0)."""
+    def count_settled(self, columns: Columns, gained: NDArray[np.float64], trials: int, arms: int) -> None:
+        """Hear of decisions that have settled (`trials` is 1), or of what such have gained since (0)."""
 
     def drop(self, start: int, stop: int) -> None:
         """Forget the oldest decisions, with their claims."""

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from adswitch import checks
 from adswitch.arms import arm_names
+from adswitch.stats.amounts import LARGEST_AMOUNT, Rewards, checked_rewards
 
 MOST_ARMS = 1000
 DAY = 86_400
@@ -44,6 +45,8 @@ class Settings:
     retention_seconds: float = 30.0 * DAY
     holdout: float = 0.0
     confirm: bool = True
+    rewards: Rewards = "click"
+    page_amounts: bool = False
     origins: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -55,8 +58,21 @@ class Settings:
         checks.number("sticky_seconds", self.sticky_seconds, 0, LONGEST_SECONDS)
         checks.number("retention_seconds", self.retention_seconds, 0, LONGEST_SECONDS)
         checks.number("holdout", self.holdout, 0, 1)
-        if not isinstance(self.confirm, bool):
-            raise ValueError(f"confirm must be true or false, not {self.confirm!r}")
+        checked_rewards(self.rewards)
+        for name in ("confirm", "page_amounts"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise ValueError(f"{name} must be true or false, not {value!r}")
+
+    def check_reward(self, value: float, has_event: bool) -> None:
+        if self.rewards == "click" and not 0 <= value <= 1:
+            raise ValueError(
+                f"a reward must be a number between 0 and 1, not {value!r}; "
+                "for money, make an experiment whose rewards are 'amount'"
+            )
+        if not abs(value) <= LARGEST_AMOUNT:
+            raise ValueError(f"an amount must be a finite number up to {LARGEST_AMOUNT:g}, not {value!r}")
+        if value < 0 and not has_event:
+            raise ValueError(f"{value!r} is a refund, which needs an event_id so that it counts once")
 
     def edited(self, edit: Mapping[str, Any], *, started: bool = False) -> "Settings":
         """Arms that the edit leaves out are retired, or just dropped before the first decision."""

@@ -12,6 +12,7 @@ import numpy as np
 from adswitch.experiment.progress import NEVER, Progress
 from adswitch.experiment.records import UNPAID, Columns, Records
 from adswitch.experiment.settings import DAY, Settings
+from adswitch.stats.amounts import powers
 
 # Waiting this long lets one round of work cover many decisions.
 SETTLING_DELAY = 0.05
@@ -37,12 +38,12 @@ def settle(
     progress: Progress, records: Records, settings: Settings, now: float, most: float
 ) -> Iterator[Columns]:
     """Yield the decisions that settle."""
-    window = settings.reward_window_seconds
+    window, amounts = settings.reward_window_seconds, settings.rewards == "amount"
     for columns in _chunks(records, progress.settled, min(progress.next, progress.settled + most)):
-        waiting = (columns["reward"] == UNPAID) & within(now - columns["time"], window)
+        waiting = within(now - columns["time"], window) & (amounts | (columns["reward"] == UNPAID))
         final = int(waiting.argmax()) if waiting.any() else len(columns)
         if final:
-            count(progress, records, columns[:final], trials=1)
+            count(progress, records, columns[:final], amounts)
             progress.settled += final
             progress.prune_at = min(progress.prune_at, _expiry(columns[0], settings, True) + PRUNING_DELAY)
             yield columns[:final]
@@ -52,21 +53,25 @@ def settle(
     progress.settle_at = NEVER if progress.settled == progress.next else -NEVER
 
 
-def count(progress: Progress, records: Records, columns: Columns, trials: int) -> None:
-    """Add to the settled totals. `trials` is 0 for a reward whose decision is counted already."""
-    arms, rewards = columns["arm"], np.maximum(columns["reward"], 0)
-    decisions, earned = np.bincount(arms), np.bincount(arms, rewards)
+def count(
+    progress: Progress, records: Records, columns: Columns, amounts: bool, before: float | None = None
+) -> None:
+    """Add to the settled totals. A decision that is counted already comes alone, with its reward `before`."""
+    arms, rewards, trials = columns["arm"], np.maximum(columns["reward"], 0), int(before is None)
+    gained = rewards - (before or 0)
+    decisions, earned = np.bincount(arms), np.bincount(arms, gained)
     for arm in np.flatnonzero(decisions).tolist():
         progress.settled_decisions[arm] += trials * int(decisions[arm])
         progress.settled_reward[arm] += float(earned[arm])
     shares = columns["holdout"]
     for share in np.unique(shares[shares > 0]).tolist() if shares.any() else ():
-        group = progress.groups.setdefault(share, [0, 0, 0, 0])
-        for held in (0, 1):
-            side = rewards[(shares == share) & (columns["held"] == held)]
-            group[2 * held] += trials * len(side)
-            group[2 * held + 1] += float(side.sum())
-    records.count_settled(columns, trials, len(progress.decisions))
+        sides = [(shares == share) & (columns["held"] == held) for held in (0, 1)]
+        added = [each for side in sides for each in (trials * side.sum(), gained[side].sum())]
+        if amounts:
+            sums = powers(rewards) - powers(np.array([before or 0.0]))
+            added += [each for side in sides for each in sums[:, side].sum(axis=1)]
+        progress.groups[share] = np.add(progress.groups.get(share, 0), added).tolist()
+    records.count_settled(columns, gained, trials, len(progress.decisions))
 
 
 def watch_clock(progress: Progress, now: float, longest_pause: float) -> None:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+AMOUNTS = ("amount", "revenue", "umsatz")  # With no column of clicks, these are the reward.
 # Usual names, likeliest first, in lower case and without spaces or punctuation. A plus joins columns.
 USUAL = {
     "time": "timestamp datetime date+time time date eventtime eventtimestamp eventdate createdat ts dt "
@@ -16,7 +17,7 @@ USUAL = {
     "variante anzeige anzeigenname annonce anuncio annuncio anúncio advertentie",
     "reward": "reward rewards clicks click clicked isclick linkclicks conversions conversion converted "
     "successes success outcome keyevents klicks linkklicks clics clic cliques klikken clickcount "
-    "websiteclicks convert purchases purchase purchased orders signups results",
+    "websiteclicks convert purchases purchase purchased orders signups results " + " ".join(AMOUNTS),
     "trials": "trials impressions impression impr imps displays views pageviews exposures visitors sessions "
     "users visits sends pulls decisions count n impressionen impresiones impressioni impressões vertoningen "
     "impressioncount eventcount activeusers successfuldeliveries delivered recipients sent",
@@ -59,7 +60,7 @@ def match(names: Sequence[str], options: Mapping[str, Any], taken: Collection[in
     """The columns of each role. Those named by an option come first, so that no usual name claims one."""
     keys, found = [plain(name) for name in names], {}
     for role in USUAL:
-        if wanted := options.get(role):
+        if wanted := options.get(role) or (role == "reward" and options.get("amount")):
             parts = wanted.split(",") if role == "time" and wanted not in names else [wanted]
             found[role] = _positions([part.strip() for part in parts], names) or _positions(
                 [plain(part) or part for part in parts], keys

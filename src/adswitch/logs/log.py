@@ -55,6 +55,10 @@ class Provenance:
     set_aside: tuple[SetAside, ...]
     remarks: list[str]
 
+    @property
+    def amounts(self) -> bool:
+        return "amount" in self.columns
+
     def notes(self, period: str | None = None) -> list[str]:
         """Everything that the reader has to tell, in sentences."""
         facts = [f"{role}: {name}" for role, name in self.columns.items()]
@@ -107,9 +111,11 @@ class Log:
 
     Attributes:
         offered: All trials, with those of arms that were not asked for.
-        users: For a sample of the users: their arms, trials and rewards, and how many each entry stands for.
+        users: For a sample of the users: their arms, trials and rewards, how many each entry stands for,
+            and for amounts the squares of their rows.
         weighted: For the rows that have a probability p, the sums of trials, trials / p, reward / p and
             trials / p².
+        powers: For amounts, the sums of `stats.amounts` over the rows, [power, period, arm].
         decisions: The single rows, if each is one decision with its probability and they are not too many.
     """
 
@@ -124,6 +130,7 @@ class Log:
     offered: int
     users: NDArray[np.float64]
     weighted: NDArray[np.float64] | None
+    powers: NDArray[np.float64] | None
     decisions: Decisions | None
 
     @property

@@ -7,6 +7,8 @@ from typing import Literal
 from adswitch.logs.engine import literal
 
 _SPACES = " \u00a0\u202f\u2009"
+_CURRENCIES = "$€£¥₹₩₽₺"
+_CODES = r"\b(USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|BRL|PLN|SEK|NOK|DKK|kr)\b|\b(US|R|C|A)\$|zł"
 
 # How spreadsheets in other languages write a truth value. DuckDB reads the English words.
 _TRUE = "('wahr', 'vrai', 'verdadero', 'verdadeiro', 'vero', 'waar', 'ja', 'oui', 'sí', 'sì', 'sim')"
@@ -35,8 +37,9 @@ def number_sql(column: str, sql_type: str, decimal: str, kind: Literal["click", 
     if decimal == ",":
         quick = f"CASE WHEN NOT contains({text}, '.') OR contains({text}, 'e') THEN {quick} END"
     # A leading apostrophe is a spreadsheet's way of keeping a cell as text.
-    padding = literal(_SPACES + "\t'$€£" + "%" * percent)
-    bare = f"translate(trim({text}, {padding}), '−０１２３４５６７８９．', '-0123456789.')"
+    padding = literal(_SPACES + "\t'" + _CURRENCIES + "%" * percent)
+    uncoded = f"regexp_replace({text}, '{_CODES}', '')"
+    bare = f"translate(trim({uncoded}, {padding}), '−０１２３４５６７８９．', '-0123456789.')"
     digits = f"replace(regexp_replace({bare}, '[^0-9eE+{decimal}-]', '', 'g'), ',', '.')"
     scale = f" / CASE WHEN contains({text}, '%') THEN 100 ELSE 1 END" if percent else ""
     spelled = (
@@ -61,7 +64,11 @@ def doubtful_sql(text: str, value: str) -> str:
 def evident_decimal(cells: Iterable[str]) -> str | None:
     """The decimal mark that most cells with a point or comma demand, if there is one."""
     point, comma = (re.compile(_pattern(mark)).fullmatch for mark in ".,")
-    marked = [cell.strip(_SPACES + "%$€£") for cell in cells if "." in cell or "," in cell]
+    marked = [
+        re.sub(_CODES, "", cell).strip(_SPACES + "%" + _CURRENCIES)
+        for cell in cells
+        if "." in cell or "," in cell
+    ]
     readable = [(bool(point(cell)), bool(comma(cell))) for cell in marked]
     numbers = sum(map(any, readable))
     for mark, only in ((".", (True, False)), (",", (False, True))):

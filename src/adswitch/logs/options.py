@@ -15,6 +15,7 @@ class LogOptions(TypedDict, total=False):
     time: str | None
     arm: str | None
     reward: str | None
+    amount: str | None
     trials: str | None
     probability: str | None
     arms: str | Sequence[object] | None
@@ -31,6 +32,8 @@ class LogOptions(TypedDict, total=False):
 def checked(options: LogOptions) -> LogOptions:
     for name in options:
         checks.one_of("option", name, LogOptions.__annotations__)
+    if options.get("reward") and options.get("amount"):
+        raise ValueError("give --reward for clicks or --amount for money, not both")
     if (order := options.get("date_order")) not in (None, *DATE_ORDERS):
         raise ValueError(f"--date-order must be one of {', '.join(DATE_ORDERS)}, not {order!r}")
     if (mark := options.get("decimal")) not in (None, ".", ","):

@@ -60,10 +60,16 @@ def without_running_totals(
         raise ValueError(
             f"the counts of {names[arm[falls.argmax()]]!r} fall at times, so they are no running totals"
         )
+    unit = np.ones((2, 1))
+    if "squares" in totals:  # Money is judged like clicks at 2%.
+        unit[1] = 50 * levels[1].sum() / levels[0].sum() or 1
     if cumulative or (
-        not falls.any() and (steps[1] <= steps[0]).all() and _are_running(levels, steps, arm, later)
+        not falls.any()
+        and (steps[1] <= unit[1] * steps[0]).all()
+        and _are_running(levels / unit, steps / unit, arm, later)
     ):
-        return {"time": start, "code": arm, "trials": steps[0], "reward": np.minimum(steps[1], steps[0])}
+        reward = steps[1] if "squares" in totals else np.minimum(steps[1], steps[0])
+        return {"time": start, "code": arm, "trials": steps[0], "reward": reward}
     return None
 
 
@@ -99,7 +105,8 @@ def users(totals: Columns, rows_are_users: bool) -> Floats:
     _, first, user = np.unique(keys, return_index=True, return_inverse=True)
     trials, rewards, rows = (np.bincount(user, totals[x][sampled]) for x in ("trials", "reward", "rows"))
     alike = rows if rows_are_users else np.ones(len(rows))
-    return np.array([totals["code"][sampled][first], trials / alike, rewards / alike, alike])
+    squares = [np.bincount(user, totals["squares"][sampled]) / alike] if "squares" in totals else []
+    return np.array([totals["code"][sampled][first], trials / alike, rewards / alike, alike, *squares])
 
 
 def credit_earlier_views(trials: Floats, rewards: Floats, names: list[str]) -> None:

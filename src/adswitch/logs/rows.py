@@ -13,16 +13,22 @@ from adswitch.logs.numbers import doubtful_sql, is_numeric, number_sql
 from adswitch.logs.shapes import Shape
 from adswitch.logs.table import Table
 from adswitch.logs.times import NO_HOUR, Times, time_text
+from adswitch.stats.amounts import LARGEST_AMOUNT
 
 PLACES_SHOWN = 5
 NO_REWARD = "the reward is blank"
-TOO_MUCH = "more reward than trials (a trial earns at most 1)"
+TOO_MUCH = "more reward than trials (a trial earns at most 1; name a column of money with --amount)"
 # Where a row has a probability p: trials, trials / p, reward / p and trials / p².
 WEIGHTED = {
     "known": "trials",
     "weights": "trials / probability",
     "weighted_reward": "reward / probability",
     "squared_weights": "trials / (probability * probability)",
+}
+ORDER_SUMS = {
+    "orders": "count_if(reward > 0)",
+    "squares": "sum(reward * reward)",
+    "fourths": "sum(reward * reward * reward * reward)",
 }
 POSSIBLE = "probability > 0 AND probability <= 1"
 BLANKS = " \t\u00a0\u200b\ufeff-–—"
@@ -67,7 +73,7 @@ class Rows:
             )
             for role in self.numbers
         }
-        if self.blank_is_zero:
+        if self.blank_is_zero or self.shape.amounts:
             values["reward"] = f"CASE WHEN {_blank('reward_cell')} THEN 0 ELSE {values['reward']} END"
         return f"""(
             SELECT *, {self._arm} AS arm,
@@ -93,10 +99,10 @@ class Rows:
             ("trials = floor(trials)", "the trials are fractional, not a whole number"),
         ] * ("trials" in self.numbers)
         rules += [
-            ("reward < 'infinity'::DOUBLE", "the reward is not a number"),
+            (f"reward <= {LARGEST_AMOUNT}", "the reward is not a number"),
             ("reward >= 0", "the reward is negative"),
         ]
-        rules += [("reward <= trials", TOO_MUCH)] * (not self.shape.events)
+        rules += [("reward <= trials", TOO_MUCH)] * (not (self.shape.events or self.shape.amounts))
         return rules + [(POSSIBLE, "the probability is not above 0 and at most 1")] * self.decisions
 
     @property
@@ -174,6 +180,8 @@ class Rows:
                 "most_reward": "max(reward)",
                 "times": "max(time) - min(time)",
             }
+        if self.shape.amounts:
+            sums |= ORDER_SUMS
         if "probability" in self.numbers:
             sums |= {name: f"sum(CASE WHEN {POSSIBLE} THEN {sql} END)" for name, sql in WEIGHTED.items()}
         totals = ", ".join(f"coalesce({sql}, 0)::DOUBLE AS total_{name}" for name, sql in sums.items())

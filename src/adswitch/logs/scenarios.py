@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +28,15 @@ def scenario_from_log(log: Log, arms: str | Sequence[object] | None = None) -> S
     trials, rewards = log.trials[busy][:, columns], log.rewards[busy][:, columns]
     shown = trials > 0
     last_shown = np.maximum.accumulate(np.where(shown, np.arange(len(shown))[:, None], shown.argmax(axis=0)))
-    means = np.take_along_axis(np.minimum(rewards / np.maximum(trials, 1), 1), last_shown, axis=0)
+    means = np.take_along_axis(rewards / np.maximum(trials, 1), last_shown, axis=0)
     rounds = trials.sum(axis=1)
     name = ", ".join(Path(source).name for source in log.provenance.sources[:3])
-    return Scenario(means, rounds.cumsum() - rounds, int(rounds.sum()), arms=names, name=name)
+    kind: dict[str, Any] = {}
+    if log.powers is not None:
+        kind["rewards"] = "amount"
+        orders, total, squares, _ = log.powers.sum(axis=1)[:, columns]
+        if "trials" not in log.provenance.columns and orders.all():  # Only single orders show their spread.
+            spread = np.log(np.average(orders * squares / total**2, weights=orders)).clip(0, 9) ** 0.5
+            kind |= {"buyers": orders / trials.sum(axis=0), "order_spread": float(spread)}
+    means = means if kind else np.minimum(means, 1)
+    return Scenario(means, rounds.cumsum() - rounds, int(rounds.sum()), arms=names, name=name, **kind)

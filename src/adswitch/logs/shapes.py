@@ -7,7 +7,7 @@ from typing import Any
 
 from adswitch.logs.dates import is_date
 from adswitch.logs.engine import literal
-from adswitch.logs.header import USUAL, Found, match, plain
+from adswitch.logs.header import AMOUNTS, TRIMMINGS, USUAL, Found, match, plain
 from adswitch.logs.log import pick_arms
 from adswitch.logs.table import Table
 
@@ -31,6 +31,7 @@ class Shape:
     columns: dict[str, str]
     remarks: list[str] = field(default_factory=list)
     events: bool = False  # Views and rewards have rows of their own.
+    amounts: bool = False
 
 
 def shape_of(
@@ -40,6 +41,13 @@ def shape_of(
     names, keys = table.names, [plain(name) for name in table.names]
     event = _event_column(keys, sample, options)
     found = match(names, options, () if event is None else [event])
+    if options.get("amount") and not found["reward"]:
+        raise ValueError(_listing(f"no column is named {options['amount']!r} (--amount)", names))
+    amounts = bool(options.get("amount")) or (
+        event is None
+        and not options.get("reward")
+        and any(plain(re.sub(TRIMMINGS, "", names[at])) in AMOUNTS for at in found["reward"])
+    )
     for role, at in found.items():
         if options.get(role) and not at and (event is None or role not in ("trials", "reward")):
             raise ValueError(_listing(f"no column is named {options[role]!r} (--{role})", names))
@@ -53,7 +61,7 @@ def shape_of(
     shown = {
         role: ",".join(names[at] for at in found[role]) for role in USUAL if found[role] and role != "pool"
     }
-    shape = Shape(found["time"], cells, shown)
+    shape = Shape(found["time"], cells, shown, amounts=amounts)
     if event is not None:
         _read_events(shape, table, event, sample[event], options)
     if "arm" not in cells and not _read_side_by_side(shape, table, found, sample, options) and own_arm:
@@ -62,6 +70,8 @@ def shape_of(
         causes = [f"cannot tell which column holds the {role}: name it with --{role}" for role in missing]
         causes += ["if each arm has a column of its own, name those with --arms"] * (len(missing) == 2)
         raise ValueError(_listing("; ".join(causes), names))
+    if amounts:
+        shape.columns["amount"] = shape.columns.pop("reward")
     return shape
 
 
@@ -136,7 +146,7 @@ def _read_events(
         "trials": [named["trials"] or VIEWS],
         "reward": [named["reward"]] if named["reward"] else REWARDS,
     }
-    if options.get("reward") and "reward" in shape.cells:
+    if (options.get("reward") or shape.amounts) and "reward" in shape.cells:
         del wanted["reward"]
     kinds = set(sample)
     if not all(any(re.fullmatch(first, plain(kind)) for kind in kinds) for first, *_ in wanted.values()):

@@ -15,6 +15,7 @@ from adswitch.logs.rows import TOO_MUCH, WEIGHTED
 from adswitch.logs.scan import MOST_ARMS, MOST_CELLS, TOO_MANY_ARMS, TOO_MANY_CELLS, Scan
 from adswitch.logs.sources import blamed_on
 from adswitch.logs.times import MICROS
+from adswitch.stats import amounts
 
 
 class Totals:
@@ -115,7 +116,13 @@ class Totals:
                 sums = steps
                 self.provenance.remarks.append("The counts are running totals; if not, give --no-cumulative.")
         trials, rewards = self._tables(sums, "trials", "reward")
-        recounts.credit_earlier_views(trials, rewards, self.names)
+        powers = None
+        if not self.provenance.amounts:
+            recounts.credit_earlier_views(trials, rewards, self.names)
+        elif "orders" in sums:
+            powers = self._tables(sums, "orders", "reward", "squares", "fourths")
+        else:
+            powers = amounts.powers(rewards)
         starts = self.period.start(self.first + np.arange(len(trials)))
         return Log(
             arms=tuple(self.names),
@@ -129,6 +136,7 @@ class Totals:
             offered=self.offered,
             users=recounts.users(self.sums, "visitor" not in self.provenance.columns),
             weighted=self._tables(sums, *WEIGHTED) if "weights" in sums else None,
+            powers=powers,
             decisions=decisions,
         )
 

@@ -7,6 +7,8 @@ from scipy.optimize import brentq
 
 from adswitch import bounds, checks
 from adswitch.planning import noticing, searching
+from adswitch.planning.confirming import visitors_to_confirm
+from adswitch.stats.amounts import Rewards, checked_rewards
 
 MOST_ARMS = 1000
 SMALLEST_DIFFERENCE = 1e-6
@@ -46,10 +48,12 @@ class Plan:
     daily_traffic: float
     delta: float
     days: float
-    methods: dict[str, Method]
+    rewards: Rewards
+    experiment: Method  # with default settings, in half of the runs
+    methods: dict[str, Method]  # These take clicks only, as does `tracking`.
     lower_bound: Need
     findable_difference: float | None  # by track-and-stop within `days`, on average
-    tracking: Tracking
+    tracking: Tracking | None
 
 
 def plan(
@@ -60,10 +64,14 @@ def plan(
     daily_traffic: float,
     delta: float = 0.05,
     days: float = 90,
+    rewards: Rewards = "click",
+    order_spread: float = 1.0,
 ) -> Plan:
     """What it takes if one arm's click rate is `base_rate + difference` and all others' is `base_rate`.
 
-    `delta` is the chance of a wrong answer that you accept, and `days` how long you can wait.
+    `delta` is the chance of a wrong answer that you accept, and `days` how long you can wait. With
+    `rewards="amount"`, the rates are the shares of visitors who buy, larger orders count as more buyers, and
+    `order_spread` is the standard deviation of an order's logarithm.
 
     >>> small_site = plan(0.01, 0.002, daily_traffic=500)
     >>> round(small_site.lower_bound.days), round(small_site.methods["track-and-stop"].days)
@@ -85,6 +93,16 @@ def plan(
         usual = need(visitors)
         return Method(usual.visitors, usual.days, need(max(visitors, unlucky)), spec)
 
+    noise = math.expm1(checks.number("the order spread", order_spread, 0, 3) ** 2) * (
+        checked_rewards(rewards) == "amount"
+    )
+    setting = low, difference, arms, traffic, delta, days, rewards
+    experiment = method("tracker", *visitors_to_confirm(low, high, arms, delta, noise))
+    fewest = need(
+        bounds.fewest_pulls(searching.one_ahead(low / (1 + noise), high / (1 + noise), arms), delta)
+    )
+    if rewards == "amount":
+        return Plan(*setting, experiment, {}, fewest, None, None)
     goal, pulls = f"gap={difference},delta={delta}", searching.fixed_split_pulls(low, high, arms, delta)
     methods = {
         "track-and-stop": method(
@@ -109,9 +127,8 @@ def plan(
         need(noticing.rounds_to_learn(low, high, arms, horizon)),
         need(noticing.rounds_to_notice(low, high, arms, horizon)),
     )
-    fewest = need(bounds.fewest_pulls(searching.one_ahead(low, high, arms), delta))
     findable = _findable_difference(low, arms, delta, days * traffic)
-    return Plan(low, difference, arms, traffic, delta, days, methods, fewest, findable, tracking)
+    return Plan(*setting, experiment, methods, fewest, findable, tracking)
 
 
 def _findable_difference(low: float, arms: int, delta: float, visitors: float) -> float | None:

@@ -22,7 +22,7 @@ class LivePolicy(Policy):
 
         Args:
             periods: The trials, the summed rewards and their summed squares, each an array [period, arm].
-                Trials may be fractions.
+                Trials may be fractions. For amounts, the trials and then the sums of `stats.amounts`.
             lag: How many more choices will be made before the effect of the new weights is known.
         """
         raise NotImplementedError

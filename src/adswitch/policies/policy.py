@@ -16,6 +16,7 @@ from adswitch.compiled import bind
 from adswitch.policies import storage
 from adswitch.policies.state import BUSY, CHANGED, CROWDED, NO_ARM, UNEXPECTED, PolicyState
 from adswitch.policies.turns import Turns
+from adswitch.stats.amounts import LARGEST_AMOUNT, Rewards, checked_rewards
 from adswitch.stats.random import Random
 
 
@@ -28,7 +29,7 @@ class Change(NamedTuple):
 
 
 class Policy:
-    """Chooses arms and learns from rewards in [0, 1].
+    """Chooses arms and learns from rewards between 0 and `top_reward`.
 
     Updates may lag behind the choices: each choice gets one, in the order of the choices.
     """
@@ -43,6 +44,7 @@ class Policy:
     live: ClassVar[bool] = False  # It keeps the contract of `LivePolicy`.
 
     state: PolicyState
+    top_reward = 1.0  # More for a policy that takes amounts.
 
     def __init__(self, arms: Arms, horizon: int | None, seed: int | None, **parameters: object) -> None:
         self._name_arms(arm_names(arms))
@@ -69,6 +71,13 @@ class Policy:
         state.probability = 1.0 if self.deterministic else math.nan
         self.state = state
 
+    def _taking(self, rewards: Rewards) -> dict[str, Rewards]:
+        """For a policy that can take amounts. Returns the parameters to save."""
+        if checked_rewards(rewards) == "click":
+            return {}
+        self.top_reward = LARGEST_AMOUNT
+        return {"rewards": rewards}
+
     def _needed_horizon(self) -> int:
         if self.horizon is None:
             raise ValueError(f"{self.name} needs a horizon: the number of rounds that you expect to play")
@@ -91,7 +100,7 @@ class Policy:
         """Learn that `arm` paid `reward`."""
         try:
             index = self._indices[arm]
-            valid = 0.0 <= reward <= 1.0
+            valid = 0.0 <= reward <= self.top_reward
         except (KeyError, TypeError, ArithmeticError):
             valid = False
         if not valid:
@@ -122,8 +131,11 @@ class Policy:
         due = isinstance(arm, Arm) and self._removed.get(arm)
         if not due:
             self._index(arm)
-        if not (due and isinstance(reward, Real) and 0 <= float(reward) <= 1):
-            raise ValueError(f"reward must be a number between 0 and 1, not {reward!r}")
+        if not (due and isinstance(reward, Real) and 0 <= float(reward) <= self.top_reward):
+            hint = "; for money, use tracker:rewards=amount" * (self.top_reward == 1)
+            raise ValueError(
+                f"reward must be a number between 0 and {self.top_reward:g}, not {reward!r}{hint}"
+            )
         self._removed[arm] -= 1
         if due == 1:
             del self._removed[arm]

@@ -9,7 +9,7 @@ from typing import Any
 
 from adswitch import checks
 from adswitch.arms import Arms
-from adswitch.policies.policy import restore
+from adswitch.policies.policy import Policy, restore
 
 DEFAULT_POLICY = "tracker"
 
@@ -95,6 +95,16 @@ def builder(
     for key in parameters | keywords:
         checks.one_of(f"{name} parameter", key, known)
     return partial(kind, **parameters, **keywords)
+
+
+def for_amounts(label: str, build: Callable[..., Any]) -> Callable[..., Any]:
+    """`build`, set to take amounts. A class that is not one of ours is trusted to."""
+    kind = getattr(build, "func", build)
+    if not (isinstance(kind, type) and issubclass(kind, Policy)):
+        return build
+    if "rewards" not in inspect.signature(kind).parameters:
+        raise ValueError(f"{label} takes rewards from 0 to 1 only, and these are amounts: use tracker")
+    return partial(build, rewards="amount")
 
 
 def make(

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator
 
-from adswitch.analysis.analyze import Analysis
+from adswitch.analysis.analyze import Analysis, intervals
 from adswitch.reports import analysis_text as text
 from adswitch.reports.page import PALETTE, write_page
-from adswitch.reports.plots import GREY, colour, image_source, legend, new_plot, styled
-from adswitch.stats.rates import wilson
+from adswitch.reports.plots import GREY, colour, image_source, legend, new_plot, rate_ticks, styled
 
 MOST_POINTS = 200
 MOST_DUELS = 3
@@ -59,7 +58,7 @@ class _Charts:
         self.x = (firsts + np.minimum(firsts + self.step, count) - 1) / 2
         self.trials = np.add.reduceat(self.log.trials, firsts)
         self.rate = np.add.reduceat(self.log.rewards, firsts) / np.where(self.trials, self.trials, np.nan)
-        self.low, self.high = wilson(self.rate, self.trials)
+        self.low, self.high = intervals(self.log, self.rate, self.trials)
         self.ranked = [
             self.log.arms.index(name) for name in text.ranked(analysis) if analysis.arms[name].trials
         ]
@@ -91,15 +90,17 @@ class _Charts:
             np.quantile(np.minimum(self.high, 1.5 * self.rate)[self.trials[:, arm] > 0, arm], 0.95)
             for arm in self.shown
         )
-        axes.set(ylabel="reward per trial", ylim=(0, min(1.25 * top, 1.02) or 1))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        amounts = self.log.provenance.amounts
+        axes.set(ylabel="reward per trial", ylim=(0, (1.25 * top if amounts else min(1.25 * top, 1.02)) or 1))
+        axes.yaxis.set_major_formatter(rate_ticks(amounts))
         self._time_axis(axes)
         legend(figure, lines, [self.log.arms[arm] for arm in self.shown])
         return figure
 
     def duel(self, arm: int, rival: int) -> Figure:
         figure, axes = new_plot(2.6)
-        gap = 100 * (self.rate[:, arm] - self.rate[:, rival])
+        scale, unit = (1, "per trial") if self.log.provenance.amounts else (100, "percentage points")
+        gap = scale * (self.rate[:, arm] - self.rate[:, rival])
         bars = [
             axes.bar(
                 self.x,
@@ -110,7 +111,7 @@ class _Charts:
             for side, leader in ((1, arm), (-1, rival))
         ]
         axes.axhline(0, color=GREY, linewidth=0.8)
-        axes.set(ylabel="gap, percentage points")
+        axes.set(ylabel=f"gap, {unit}")
         axes.use_sticky_edges = False
         self._time_axis(axes)
         legend(

@@ -1,11 +1,13 @@
 """An analysis in words and rows, for the terminal, the page and CSV."""
 
 import datetime
+from collections.abc import Callable
 
 from adswitch.analysis import users
 from adswitch.analysis.analyze import Analysis
+from adswitch.analysis.evidence import FEWEST_PERIODS, as_coins
 from adswitch.cells import as_csv
-from adswitch.logs.log import Log, whole
+from adswitch.logs.log import Log, Provenance, whole
 from adswitch.stats.rates import Rate
 
 HEADER = ("arm", "trials", "reward", "rate", "rate now", "95% interval", "chance best", "next split")
@@ -16,12 +18,23 @@ def percent(value: float | None) -> str:
     return "–" if value is None else f"{100 * value:#.3g}".rstrip(".") + "%" if value else "0%"
 
 
+def money(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"{value:,.0f}" if value >= 100 or not value else f"{value:#.3g}".rstrip(".")
+
+
+def spelling(provenance: Provenance) -> Callable[[float | None], str]:
+    """How to write a reward per trial."""
+    return money if provenance.amounts else percent
+
+
 def chance(value: float) -> str:
     return "over 99%" if value > 0.99 else "under 1%" if value < 0.01 else f"{value:.0%}"
 
 
-def interval(rate: Rate) -> str:
-    return f"{percent(rate.low)} to {percent(rate.high)}"
+def interval(rate: Rate, spelt: Callable[[float], str]) -> str:
+    return f"{spelt(rate.low)} to {spelt(rate.high)}"
 
 
 def when(log: Log, period: int, short: bool = False) -> str:
@@ -66,6 +79,11 @@ def answer(analysis: Analysis) -> list[str]:
     """What is best, then what changed."""
     log = analysis.log
     sentences = [_best_now(analysis), *filter(None, [analysis.traffic_mismatch])]
+    if analysis.best is None and analysis.beaten:
+        names = ", ".join(f"“{name}”" for name in analysis.beaten[:MOST_NAMED])
+        sentences.insert(
+            1, f"It is confirmed ahead of {names}{' and more' * (len(analysis.beaten) > MOST_NAMED)}."
+        )
     if log.kind == "timeless":
         return [*sentences, "The log has no times, so this is for the whole test, and cannot see changes."]
     for change in analysis.verdict.changes[-MOST_NAMED:]:
@@ -93,7 +111,9 @@ def _best_now(analysis: Analysis) -> str:
         lacking = "Cannot tell yet which arm is best: fewer than two have had traffic lately."
         return lacking if analysis.best is None else f"“{analysis.best}” is the best arm now."
     first, second = active[:2]
-    rates = f"{percent(arms[first].recent.rate)}{recent}, against {percent(arms[second].recent.rate)}"
+    spelt = spelling(analysis.log.provenance)
+    recent = " a trial" * analysis.log.provenance.amounts + recent
+    rates = f"{spelt(arms[first].recent.rate)}{recent}, against {spelt(arms[second].recent.rate)}"
     ahead = (arms[first].recent.rate or 0) > (arms[second].recent.rate or 0)
     if analysis.best is not None:
         return f"“{analysis.best}” is the best arm now" + (
@@ -104,9 +124,7 @@ def _best_now(analysis: Analysis) -> str:
     if analysis.leader is None:
         return "Cannot tell yet which arm is best: none has earned a reward."
     leader, rival = (arms[name] for name in (first, second))
-    figures = (
-        f": about {percent(leader.estimate.rate)}, against {percent(rival.estimate.rate)} for “{second}”"
-    )
+    figures = f": about {spelt(leader.estimate.rate)}, against {spelt(rival.estimate.rate)} for “{second}”"
     return (
         f"Cannot tell yet which arm is best. “{first}” leads"
         + figures * ((leader.estimate.rate or 0) > (rival.estimate.rate or 0))
@@ -124,6 +142,17 @@ def caveats(analysis: Analysis) -> list[str]:
         sentences.append(
             f"Trials come in groups that behave alike, such as a user's, so each counts as {worth:.2g}."
         )
+    if analysis.log.provenance.amounts:
+        if (
+            cut := (analysis.log.rewards - as_coins(analysis.log)[0]).sum()
+        ) > 0.02 * analysis.log.rewards.sum():
+            sentences.append(
+                f"Freak orders count only in part: the estimates leave out {money(cut)} of the totals."
+            )
+        if "trials" in analysis.log.provenance.columns and len(analysis.log.labels) < FEWEST_PERIODS:
+            sentences.append(
+                "So few totals hide how much orders vary. A row per user, or per day, tells far more."
+            )
     if rows := sum(group.rows for group in analysis.log.set_aside):
         sentences.append(f"Rows set aside and not counted: {rows:,}.")
     sentences.append(
@@ -138,13 +167,13 @@ def caveats(analysis: Analysis) -> list[str]:
 
 
 def rows(analysis: Analysis) -> list[list[str]]:
-    table = []
+    table, spelt = [], spelling(analysis.log.provenance)
     for name in ranked(analysis):
         arm = analysis.arms[name]
         rate = arm.reward / arm.trials if arm.trials else None
         known = arm.estimate.rate is not None and arm.status != "idle"
-        now = [percent(arm.estimate.rate), interval(arm.estimate)] if known else ["–", "unknown"]
-        totals = [f"{arm.trials:,}", f"{whole(round(arm.reward, 2)):,}", percent(rate)]
+        now = [spelt(arm.estimate.rate), interval(arm.estimate, spelt)] if known else ["–", "unknown"]
+        totals = [f"{arm.trials:,}", f"{whole(round(arm.reward, 2)):,}", spelt(rate)]
         table.append([name, *totals, *now, chance(arm.chance_best), f"{arm.weight:.1%}"])
     return table
 

@@ -1,9 +1,10 @@
 """A plan in words."""
 
-from adswitch.planning.plan import Need, Plan
+from adswitch.planning.plan import Need, Plan, Tracking
 
 HEADER = ("Method", "Visitors", "Days", "If unlucky", "Error rate holds")
 CONDITIONS = {
+    "experiment": "at any rates",
     "track-and-stop": "at any rates",
     "track-and-stop:threshold=practical": "without proof",
     "naive": "at this gap or more",
@@ -24,15 +25,21 @@ def setting(plan: Plan) -> str:
 def rows(plan: Plan) -> list[list[str]]:
     return [
         [name, f"{need.visitors:,}", _days(need.days), _days(need.unlucky.days), CONDITIONS[name]]
-        for name, need in plan.methods.items()
+        for name, need in ({"experiment": plan.experiment} | plan.methods).items()
     ]
 
 
 def advice(plan: Plan) -> list[str]:
+    usual = (
+        f"An experiment with default settings confirms the better arm after about {_need(plan.experiment)}, "
+        "and sends it most of the traffic well before that."
+    )
+    if not plan.tracking:
+        return [usual]
     paragraphs = [_search(plan)]
     if plan.methods["track-and-stop"].days > plan.days:
         paragraphs.append(_ways_out(plan))
-    return [*paragraphs, _tracking(plan)]
+    return [*paragraphs, _tracking(plan, plan.tracking), usual]
 
 
 def _search(plan: Plan) -> str:
@@ -65,8 +72,7 @@ def _ways_out(plan: Plan) -> str:
     return " ".join(ways)
 
 
-def _tracking(plan: Plan) -> str:
-    tracking = plan.tracking
+def _tracking(plan: Plan, tracking: Tracking) -> str:
     can = "can" if tracking.learn.days + tracking.notice.days <= plan.days else "cannot"
     tip = " The default policy, tracker, is built for less traffic: try it with adswitch simulate."
     return (

@@ -10,6 +10,7 @@ import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import Formatter, PercentFormatter, ScalarFormatter
 
 # Distinguishable with the common kinds of colour blindness.
 from adswitch.reports.page import PALETTE
@@ -65,3 +66,7 @@ def image_source(figure: Figure) -> str:
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def rate_ticks(amounts: bool) -> Formatter:
+    return ScalarFormatter() if amounts else PercentFormatter(1)

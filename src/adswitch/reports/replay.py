@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter
 
 from adswitch.analysis.replay import Replay
 from adswitch.reports import replay_text as text
 from adswitch.reports.page import write_page
-from adswitch.reports.plots import GREY, colour, image_source, legend, new_plot, styled
+from adswitch.reports.plots import GREY, colour, image_source, legend, new_plot, rate_ticks, styled
 
 
 def write_report(result: Replay, path: str | PathLike[str]) -> None:
@@ -40,7 +40,7 @@ def values_plot(result: Replay) -> Figure:
         axes.plot(rate.rate or 0, row, "o", color=shade, markersize=8)
     axes.set_yticks(range(len(specs) + 1), [*specs, "the log itself"])
     axes.set(xlabel="reward per decision", ylim=(len(specs) + 0.6, -0.6))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(rate_ticks(result.provenance.amounts))
     axes.grid(axis="y", visible=False)
     return figure
 
@@ -58,6 +58,6 @@ def curves_plot(result: Replay) -> Figure:
     axes.set(xlabel="decisions", ylabel="reward per decision so far", xlim=(0, result.curve_rows[-1]))
     axes.set_ylim(0, 1.2 * settled.max() or 1)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(rate_ticks(result.provenance.amounts))
     legend(figure, lines, [*specs, "the log itself"])
     return figure

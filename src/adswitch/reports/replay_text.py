@@ -1,7 +1,7 @@
 """A replay in words and rows, for the terminal and the page."""
 
 from adswitch.analysis.replay import Replay, learns
-from adswitch.reports.analysis_text import interval, percent
+from adswitch.reports.analysis_text import interval, spelling
 from adswitch.stats.rates import Rate
 
 HEADER = ("policy", "self-normalised", "inverse propensity", "rejection replay", "effective sample", "rounds")
@@ -12,15 +12,15 @@ def ranked(result: Replay) -> list[str]:
 
 
 def answer(result: Replay) -> list[str]:
-    sentences = []
+    sentences, spelt = [], spelling(result.provenance)
     for spec in ranked(result):
         value, logged = result[spec].snips, result.logged
         verdict = "cannot be told apart from"
         if value.low > logged.high or value.high < logged.low:
             verdict = "is more than" if value.low > logged.high else "is less than"
         sentences.append(
-            f"{spec} would have earned about {percent(value.rate)} per decision ({interval(value)}), "
-            f"which {verdict} the log's own {percent(logged.rate)}."
+            f"{spec} would have earned about {spelt(value.rate)} per decision ({interval(value, spelt)}), "
+            f"which {verdict} the log's own {spelt(logged.rate)}."
         )
     return sentences
 
@@ -36,8 +36,10 @@ def caveats(result: Replay) -> list[str]:
 
 
 def rows(result: Replay) -> list[list[str]]:
+    spelt = spelling(result.provenance)
+
     def cell(rate: Rate | None) -> str:
-        return "too few rounds" if rate is None else f"{percent(rate.rate)} ({interval(rate)})"
+        return "too few rounds" if rate is None else f"{spelt(rate.rate)} ({interval(rate, spelt)})"
 
     values = ((spec, result[spec]) for spec in ranked(result))
     return [

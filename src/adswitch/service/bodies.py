@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonVal
 from typing_extensions import TypedDict
 
 from adswitch.experiment.settings import LONGEST_SECONDS, MOST_ARMS
+from adswitch.stats import amounts
 
 MAX_BODY_BYTES = 1 << 20
 MAX_PAYLOAD_BYTES = 8 << 10
@@ -87,6 +88,8 @@ class ExperimentEdit(TypedDict, total=False):
     retention_seconds: Seconds
     holdout: Annotated[float, Field(ge=0, le=1)]
     confirm: bool
+    rewards: amounts.Rewards
+    page_amounts: bool
     origins: Annotated[
         list[Annotated[str, Field(max_length=300), AfterValidator(_as_browsers_send)]], Field(max_length=100)
     ]
@@ -113,7 +116,9 @@ class Nothing(TypedDict):
 
 @exact
 class RewardValue(TypedDict):
-    value: Annotated[float, Field(ge=0, le=1)]
+    """`value` is from 0 to 1, or else an amount. A refund is negative, and needs an `event_id`."""
+
+    value: Annotated[float, Field(ge=-amounts.LARGEST_AMOUNT, le=amounts.LARGEST_AMOUNT)]
     event_id: NotRequired[CallerId | None]
 
 

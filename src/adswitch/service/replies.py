@@ -6,18 +6,20 @@ from pydantic import JsonValue
 from typing_extensions import TypedDict
 
 from adswitch.experiment.settings import ArmStatus
+from adswitch.stats.amounts import Rewards
 
 RewardStatus = Literal["accepted", "duplicate", "late", "unknown", "forbidden", "uncounted"]
 
 
 class Decision(TypedDict):
-    """A preview has no id. Only an offer has `sticky_seconds`, which is how long the visitor keeps it."""
+    """A preview has no id. Only an offer has `rewards`, and `sticky_seconds` for which it holds."""
 
     id: str | None
     arm: str
     probability: float
     payload: JsonValue
     sticky_seconds: NotRequired[float]
+    rewards: NotRequired[Rewards]
 
 
 class Decisions(TypedDict):
@@ -88,6 +90,8 @@ class Summary(TypedDict):
     retention_seconds: float
     holdout: float
     confirm: bool
+    rewards: Rewards
+    page_amounts: bool
     origins: list[str]
 
 

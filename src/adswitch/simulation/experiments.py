@@ -64,6 +64,8 @@ def simulate_experiment(
     )
     seed, now = checked_seed(seed), [START]
     rng, places = np.random.default_rng(seed), {arm: place for place, arm in enumerate(scenario.arms)}
+    if scenario.rewards == "amount":
+        settings.setdefault("rewards", "amount")
     experiment = Experiment(scenario.arms, seed=seed, clock=lambda: now[0], **settings)
     due: list[tuple[float, str, float]] = [(math.inf, "", 0.0)]
     found, regret, first = [], 0.0, 0
@@ -71,7 +73,7 @@ def simulate_experiment(
         while first < stop:
             rounds = np.arange(first, min(first + BLOCK, stop))
             means = scenario.means_at(rounds)
-            rewards = _rewards(scenario, means, rng).tolist()
+            rewards = _rewards(scenario, rounds, means, rng).tolist()
             waits = [_waits(each, rng, len(rounds)) for each in delays]
             shown = []
             for at, time in enumerate((START + step * rounds).tolist()):
@@ -89,9 +91,13 @@ def simulate_experiment(
     return found
 
 
-def _rewards(scenario: Scenario, means: Any, rng: np.random.Generator) -> Any:
+def _rewards(scenario: Scenario, rounds: Any, means: Any, rng: np.random.Generator) -> Any:
     if scenario.rewards == "bernoulli":
         return (rng.random((len(means), 1)) < means).astype(float)
+    if scenario.rewards == "amount":
+        buyers, spread = scenario.buyers[scenario.segment_at(rounds)], scenario.order_spread
+        orders = rng.lognormal(-(spread**2) / 2, spread, (len(means), 1)) * means / np.maximum(buyers, 1e-9)
+        return (rng.random((len(means), 1)) < buyers) * orders
     if scenario.rewards == "beta":
         shapes = scenario.concentration * np.clip([means, 1 - means], 1e-12, 1)
         return rng.beta(*shapes)

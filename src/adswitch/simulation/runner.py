@@ -68,9 +68,13 @@ class Comparison:
     ) -> "Comparison":
         if not isinstance(scenario, Scenario):
             raise ValueError(f"scenario must be an adswitch.Scenario, not {scenario!r}")
+        amounts = scenario.rewards == "amount"
         comparison = cls(
             scenario,
-            builders(policies),
+            {
+                label: registry.for_amounts(label, each) if amounts else each
+                for label, each in builders(policies).items()
+            },
             checks.whole("runs", runs, high=MOST_RUNS),
             checked_seed(seed),
             checks.whole("delay", delay, 0, MOST_LAG),

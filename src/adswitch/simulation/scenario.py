@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from adswitch import checks
 from adswitch.arms import Arms, arm_names
 
-REWARDS = ("bernoulli", "beta", "constant")
+REWARDS = ("bernoulli", "beta", "constant", "amount")
+LARGEST_MEAN = 1e12
 
 
 class Scenario:
@@ -18,7 +19,9 @@ class Scenario:
 
     `drift`, for all segments or as one flag each, makes the means glide in a straight line to those of the
     next segment. `rewards` is "bernoulli" (a click or none), "beta" (an amount in [0, 1], which is the
-    steadier the higher `concentration` is) or "constant" (the mean itself).
+    steadier the higher `concentration` is), "constant" (the mean itself) or "amount" (money). With "amount",
+    `means` is the revenue per visitor, a share `buyers` of them orders, and the logarithm of an order has the
+    standard deviation `order_spread`. `buyers` is one number, one for each arm, or a table like `means`.
 
     >>> swap = Scenario(means=[[0.75, 0.25], [0.25, 0.75]], starts=[0, 500], horizon=1000)
     >>> swap.change_count, swap.variation, swap.best_arm_changes
@@ -34,14 +37,18 @@ class Scenario:
         drift: bool | Sequence[bool] = False,
         rewards: str = "bernoulli",
         concentration: float = 4.0,
+        buyers: ArrayLike = 0.03,
+        order_spread: float = 1.0,
         arms: Arms | None = None,
         name: str = "scenario",
     ) -> None:
-        self.means = _checked_means(means)
+        self.rewards = checks.one_of("kind of rewards", rewards, REWARDS)
+        self.means = _checked_table("means", means, LARGEST_MEAN if rewards == "amount" else 1)
         segments, count = self.means.shape
         self.horizon = checks.whole("horizon", horizon)
         self.starts = _checked_starts(starts, segments, self.horizon)
-        self.rewards = checks.one_of("kind of rewards", rewards, REWARDS)
+        self.buyers = _checked_buyers(buyers, self.means)
+        self.order_spread = checks.number("order_spread", order_spread, 0, 3)
         self.concentration = checks.positive("concentration", concentration, high=1e12)
         self.arms = arm_names(count if arms is None else arms)
         if len(self.arms) != count:
@@ -127,13 +134,24 @@ def _numbers(name: str, values: ArrayLike, form: str) -> NDArray[Any]:
     return array
 
 
-def _checked_means(values: ArrayLike) -> NDArray[np.float64]:
+def _checked_buyers(values: ArrayLike, means: NDArray[np.float64]) -> NDArray[np.float64]:
+    buyers = _checked_table("buyers", values, 1)
+    if any(own not in (1, size) for own, size in zip(buyers.shape, means.shape, strict=True)):
+        raise ValueError("buyers must be one number, one for each arm, or a table like means")
+    if ((buyers < 1e-9) & (means > 0)).any():
+        raise ValueError("buyers must be above 0 where there is revenue")
+    return buyers + 0 * means
+
+
+def _checked_table(name: str, values: ArrayLike, high: float) -> NDArray[np.float64]:
     form = "a table of numbers with one row per segment and one column per arm"
-    means = np.atleast_2d(_numbers("means", values, form)).astype(float, order="C")
+    means = np.atleast_2d(_numbers(name, values, form)).astype(float, order="C")
     if means.ndim != 2:
-        raise ValueError(f"means must be {form}, but it has {means.ndim} dimensions")
-    for segment, arm in np.argwhere(~((means >= 0) & (means <= 1))):
-        raise ValueError(f"means[{segment}][{arm}] is {means[segment, arm]}, but must be between 0 and 1")
+        raise ValueError(f"{name} must be {form}, but it has {means.ndim} dimensions")
+    for segment, arm in np.argwhere(~((means >= 0) & (means <= high))):
+        raise ValueError(
+            f"{name}[{segment}][{arm}] is {means[segment, arm]}, but must be between 0 and {high:g}"
+        )
     return means
 
 

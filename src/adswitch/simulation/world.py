@@ -1,12 +1,14 @@
 """The compiled side of a scenario: it pays rewards and keeps the score of one run."""
 
+import math
+
 import numpy as np
 
 from adswitch.compiled import Floats, FloatTable, Ints, IntTable, State
 from adswitch.simulation.scenario import REWARDS, Scenario
 from adswitch.stats.random import Random
 
-BERNOULLI, BETA = REWARDS.index("bernoulli"), REWARDS.index("beta")
+BERNOULLI, BETA, AMOUNT = map(REWARDS.index, ("bernoulli", "beta", "amount"))
 
 
 class World(State):
@@ -14,6 +16,8 @@ class World(State):
 
     rewards: int
     concentration: float
+    buyers: FloatTable
+    order_spread: float
     means: FloatTable
     slopes: FloatTable
     starts: Ints
@@ -38,6 +42,7 @@ class World(State):
     def __init__(self, scenario: Scenario, step_ends: Ints) -> None:
         self.rewards, self.concentration = REWARDS.index(scenario.rewards), scenario.concentration
         self.means, self.slopes, self.starts = scenario.means, scenario.slopes, scenario.starts
+        self.buyers, self.order_spread = scenario.buyers, scenario.order_spread
         reign_starts, leaders = scenario.reigns
         firsts = np.unique(np.concatenate([scenario.starts, reign_starts, step_ends[:-1]]))
         self.pieces = np.column_stack(
@@ -76,7 +81,7 @@ class World(State):
             reward = 1.0 * ((word >> 32) < mean * 2.0**32)
             oracle_reward = 1.0 * ((word & 0xFFFFFFFF) < best_mean * 2.0**32)
         else:
-            reward, oracle_reward = self._amount(mean), self._amount(best_mean)
+            reward, oracle_reward = self._amount(arm, mean), self._amount(self.best, best_mean)
         self.earned += reward
         self.oracle_earned += reward if arm == self.best else oracle_reward
         self.regret = self.curve[self.step] = self.regret + (best_mean - mean)
@@ -86,7 +91,7 @@ class World(State):
 
     def sample(self, arm: int) -> float:
         mean = self._mean(arm)
-        return 1.0 * (self.random.uniform() < mean) if self.rewards == BERNOULLI else self._amount(mean)
+        return 1.0 * (self.random.uniform() < mean) if self.rewards == BERNOULLI else self._amount(arm, mean)
 
     def just_changed(self) -> bool:
         return self.round == self.last_jump
@@ -95,7 +100,12 @@ class World(State):
         elapsed = self.round - self.segment_start
         return float(self.means[self.segment, arm] + self.slopes[self.segment, arm] * elapsed)
 
-    def _amount(self, mean: float) -> float:
+    def _amount(self, arm: int, mean: float) -> float:
+        if self.rewards == AMOUNT:
+            buyers, spread = self.buyers[self.segment, arm], self.order_spread
+            if self.random.uniform() >= buyers:
+                return 0.0
+            return max(mean, 0.0) / float(buyers) * math.exp(spread * (self.random.normal() - spread / 2))
         if self.rewards != BETA or not 0 < mean < 1:
             return min(max(mean, 0.0), 1.0)
         return self.random.beta_of_any_shape(mean * self.concentration, (1 - mean) * self.concentration)

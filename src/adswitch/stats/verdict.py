@@ -54,6 +54,7 @@ def judge(
     *,
     randomised: bool = False,
     running: ArrayLike | None = None,
+    flips: float = 1.0,
 ) -> Verdict:
     """Judge the totals of consecutive periods. Each trial earns a reward in [0, 1].
 
@@ -62,6 +63,7 @@ def judge(
         error_rate: The largest chance of ever making a false claim.
         randomised: Whether chance alone gave each trial its arm. If not, rates are taken to be noisy.
         running: For each arm, whether it is on offer now. By default that is read from its traffic.
+        flips: How many of the trials stand for one visitor.
 
     >>> verdict = judge([[9000, 9000]] * 20, [[270, 180]] * 12 + [[180, 270]] * 8)
     >>> verdict.best, verdict.changes
@@ -76,7 +78,7 @@ def judge(
     busy = np.flatnonzero(traffic)
     if not len(busy):
         return Verdict(None, idle=tuple(range(arms)))
-    joined = busy if randomised else (traffic.cumsum() - traffic)[busy] // (TRIALS_PER_ARM * arms)
+    joined = busy if randomised else (traffic.cumsum() - traffic)[busy] // (TRIALS_PER_ARM * arms * flips)
     opens = np.flatnonzero(np.diff(joined, prepend=-1))
     firsts, lasts = busy[opens], busy[np.append(opens[1:], len(busy)) - 1]
     trials, rewards = (np.add.reduceat(x, firsts, axis=1) for x in (trials, rewards))

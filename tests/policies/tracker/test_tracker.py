@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import adswitch
-from benchmarks import regret
+from benchmarks import regret, sites
 from benchmarks.published import PROBLEMS
 from tests.tapes import choices_on, random_tape
 
@@ -248,3 +248,34 @@ def test_what_it_learns_does_not_depend_on_which_arms_it_chose():
         for policy in (limited, free):
             policy.update(arm, rewards[arm])
     assert limited.probabilities() == free.probabilities()
+
+
+def test_a_close_second_keeps_a_real_share_of_the_next_send():
+    assert 0.1 < after({"a": (2000, 420), "b": (2000, 400)}).probabilities()["b"] < 0.35
+
+
+@pytest.mark.parametrize("delay", [0, 600])
+def test_a_daily_cycle_costs_no_more_than_it_costs_thompson_sampling(delay):
+    hours = np.arange(14 * 24)
+    means = np.outer(1 + 0.6 * np.sin(2 * np.pi * hours / 24), [0.03, 0.024, 0.024])
+    ours, theirs = mean_regrets(
+        adswitch.Scenario(means, 600 * hours, 600 * len(hours)), "tracker", "thompson", runs=200, delay=delay
+    )
+    assert ours < 1.2 * theirs
+
+
+@pytest.mark.parametrize("start", [0, 40_000])
+def test_lost_rewards_do_not_send_the_traffic_to_worse_arms(start):
+    means = np.outer([1, 0, 1], [0.03, 0.02, 0.02])
+    scenario = adswitch.Scenario(means, [0, start + 1, start + 3000], 100_000)
+    ours, theirs = mean_regrets(scenario, "tracker", "thompson", runs=200)
+    assert ours < 1.2 * theirs
+
+
+def test_a_few_growing_sends():
+    rates, sizes = np.array([0.21, 0.2, 0.19]), np.array([10_000, 40_000, 150_000])
+    ours, theirs = (
+        sum(sites.regret_of_sends(spec, rates, sizes, np.random.default_rng(seed)) for seed in range(600))
+        for spec in ("tracker", "thompson")
+    )
+    assert ours < 1.1 * theirs

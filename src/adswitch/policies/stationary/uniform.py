@@ -3,6 +3,7 @@
 from adswitch.arms import Arms
 from adswitch.policies.policy import Policy
 from adswitch.policies.state import PolicyState
+from adswitch.stats.amounts import Rewards
 
 
 class UniformState(PolicyState):
@@ -26,6 +27,8 @@ class Uniform(Policy):
 
     name = "uniform"
 
-    def __init__(self, arms: Arms, *, horizon: int | None = None, seed: int | None = None) -> None:
-        super().__init__(arms, horizon, seed)
+    def __init__(
+        self, arms: Arms, *, horizon: int | None = None, seed: int | None = None, rewards: Rewards = "click"
+    ) -> None:
+        super().__init__(arms, horizon, seed, **self._taking(rewards))
         self._start(UniformState())

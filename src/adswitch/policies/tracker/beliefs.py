@@ -6,7 +6,7 @@ import numpy as np
 
 from adswitch.compiled import Floats, FloatTable, State, kernel, outlined
 from adswitch.policies.tracker.constants import CONSTANTS, Constants
-from adswitch.policies.tracker.hypotheses import FRESH, KINDS, NEAR_TOP, NUDGE, Hypotheses, average
+from adswitch.policies.tracker.hypotheses import FRESH, KINDS, NUDGE, Hypotheses, average
 from adswitch.stats.elementary import exp
 
 HIGHEST_PRIOR_RATE = 0.85  # A leader that never misses must not make every arm seem perfect.
@@ -28,9 +28,11 @@ def normal_excess(mean: float, deviation: float) -> tuple[float, float]:
 
 
 @kernel
-def _prospect(mean: float, variance: float, lead: float, doubt: float) -> tuple[float, float, float]:
+def _prospect(
+    mean: float, variance: float, lead: float, doubt: float, edge: float
+) -> tuple[float, float, float]:
     pace = variance / (mean * (1 - mean))  # one over the trials behind the hypothesis
-    gain, chance = normal_excess(separation(mean, lead), math.sqrt(pace / 4 + doubt))
+    gain, chance = normal_excess(separation(mean, lead) + edge, math.sqrt(pace / 4 + doubt))
     return gain, gain * pace, chance
 
 
@@ -41,7 +43,6 @@ class Beliefs(State):
     hypotheses: Hypotheses
     means: Floats
     variances: Floats
-    top: float  # the rate that the traffic has been getting
     # By kind of change:
     seen: Floats  # expected changes so far in the arms that had the traffic
     hazards: Floats  # per arm and round
@@ -51,15 +52,15 @@ class Beliefs(State):
     news: Floats  # per arm, large changes seen in this review
 
     def __init__(self, arms: int) -> None:
-        self.constants, self.hypotheses, self.top = CONSTANTS, Hypotheses(arms), 0.5
+        self.constants, self.hypotheses = CONSTANTS, Hypotheses(arms)
         self.means, self.variances, self.news = np.full(arms, 0.5), np.full(arms, 1 / 12), np.zeros(arms)
         self.seen, self.hazards, self.clock = np.zeros((3, KINDS))
         self.marks, self.trials_since = np.zeros((2, arms, KINDS))
 
     @outlined
-    def pass_time(self, rounds: float, span: float, restlessness: float, typical: float, top: float) -> None:
+    def pass_time(self, rounds: float, span: float, restlessness: float, typical: float) -> None:
         """`span` is the logarithm of the factor by which these rounds raise the policy's age."""
-        constants, known, self.top = self.constants, self.hypotheses, top
+        constants, known = self.constants, self.hypotheses
         expected = known.prior_wins / (known.prior_wins + known.prior_losses)
         if abs(typical - expected) > 0.05 * typical * (1 - typical):
             rate = min(typical, HIGHEST_PRIOR_RATE)
@@ -67,7 +68,7 @@ class Beliefs(State):
             known.prior_wins, known.prior_losses = trials * typical, trials * (1 - typical)
             for arm in range(len(self.means)):
                 self.summarise(arm)
-        priors = (constants.fresh_changes, constants.near_top_changes, constants.nudges)
+        priors = (constants.fresh_changes, constants.nudges)
         for kind in range(KINDS):
             expected = restlessness * priors[kind] / len(self.means)
             expected += constants.trust_in_changes * max(self.seen[kind], 0.0)
@@ -97,9 +98,12 @@ class Beliefs(State):
         return float(self.variances[arm] / (self.means[arm] * (1 - self.means[arm])))
 
     @outlined
-    def prospects(self, arm: int, lead: float, doubt: float) -> tuple[float, float, float, float]:
+    def prospects(
+        self, arm: int, lead: float, doubt: float, edge: float, fresh_doubt: float
+    ) -> tuple[float, float, float, float]:
         """How `arm` may stand to a rate of about `lead`, whose variance on the arcsine scale is `doubt`.
 
+        With amounts, its orders give it an `edge`. A large change would leave `fresh_doubt` in place of that.
         Returns its expected excess, that times its pace, the excess's growth per round, and its chance of
         being ahead.
         """
@@ -107,12 +111,13 @@ class Beliefs(State):
         weights, means, variances = known.weights[arm], known.means[arm], known.variances[arm]
         gains, paces, chances = known.scratch[0], known.scratch[1], known.scratch[2]
         for h in range(len(weights)):
-            gains[h], paces[h], chances[h] = _prospect(means[h], variances[h], lead, doubt)
+            gains[h], paces[h], chances[h] = _prospect(means[h], variances[h], lead, doubt, edge)
         gain, paced, chance = average(weights, gains), average(weights, paces), average(weights, chances)
         growth = 0.0
         for kind in range(KINDS - 1, -1, -1):
             weight, mean, variance = self._unseen_change(arm, kind)
-            its_gain, its_paced, its_chance = _prospect(mean, variance, lead, doubt)
+            its_doubt, its_edge = (doubt, edge) if kind == NUDGE else (doubt + fresh_doubt, 0.0)
+            its_gain, its_paced, its_chance = _prospect(mean, variance, lead, its_doubt, its_edge)
             gain += weight * (its_gain - gain)
             paced += weight * (its_paced - paced)
             chance += weight * (its_chance - chance)
@@ -123,20 +128,16 @@ class Beliefs(State):
         """Weight, mean and variance of the hypothesis that the arm has changed since its mark."""
         expected, known = max(self.clock[kind] - self.marks[arm, kind], 0.0), self.hypotheses
         trials = known.prior_wins + known.prior_losses
-        mean = (
-            known.prior_wins / trials if kind == FRESH else self.top if kind == NEAR_TOP else self.means[arm]
-        )
+        mean = known.prior_wins / trials if kind == FRESH else self.means[arm]
         spread = mean * (1 - mean)
-        variance, move = spread / (trials + 1), (self._size(kind) * spread) ** 2
-        if kind != FRESH:
-            variance = min(
-                variance, move if kind == NEAR_TOP else self.variances[arm] + (1 + expected) * move
-            )
+        variance = spread / (trials + 1)
+        if kind == NUDGE:
+            variance = min(variance, self.variances[arm] + (1 + expected) * (self._size(kind) * spread) ** 2)
         return expected / (1 + expected), mean, variance
 
     def _size(self, kind: int) -> float:
         """In log odds."""
-        return (1.4, self.constants.near_top_size, self.constants.nudge_size)[kind]
+        return (1.4, self.constants.nudge_size)[kind]
 
     def _admit_change(self, arm: int, kind: int, traffic: float) -> None:
         weight, mean, variance = self._unseen_change(arm, kind)
@@ -152,9 +153,7 @@ class Beliefs(State):
     def spread_news(self) -> None:
         """When one arm changes, others may have too. Done after all are observed, so order cannot matter."""
         total, contagion = self.news.sum(), self.constants.contagion
-        for kind in (NEAR_TOP, NUDGE):
-            self.clock[kind] += contagion * total
-            for arm in range(len(self.news)):
-                self.marks[arm, kind] += contagion * self.news[arm]
+        self.clock[NUDGE] += contagion * total
         for arm in range(len(self.news)):
+            self.marks[arm, NUDGE] += contagion * self.news[arm]
             self.news[arm] = 0.0

@@ -67,17 +67,17 @@ class Champion(State):
         """Take in a review's counts, once the model has."""
         holder = self.arm
         for arm in range(len(trials)):
+            edge, doubt, _ = model.order_edge(holder, arm)
             if arm != holder and trials[arm] and trials[holder]:
                 rate = (model.means[holder] + model.means[arm]) / 2
                 difference = wins[holder] / trials[holder] - wins[arm] / trials[arm]
                 precision = 4 / (1 / (worth[holder] * trials[holder]) + 1 / (worth[arm] * trials[arm]))
                 self.margins[arm] += precision * difference / (2 * math.sqrt(rate * (1 - rate)))
                 self.precisions[arm] += precision
-                self.side_by_side.note(
-                    arm, self.margins[arm] / self.precisions[arm], 1 / self.precisions[arm]
-                )
+                lead, variance = self.margins[arm] / self.precisions[arm], 1 / self.precisions[arm]
+                self.side_by_side.note(arm, lead + edge, variance + doubt)
             lead, variance = _believed_lead(model.own, holder, arm)
-            self.believed.note(arm, lead, variance)
+            self.believed.note(arm, lead + edge, variance + doubt)
 
     @outlined
     def defend(self, model: Model, leader: int, trials: float) -> int:
@@ -96,10 +96,13 @@ class Champion(State):
         lead = own + model.shared * (relative - own)
         variance = own_variance + model.shared * (relative_variance - own_variance)
         variance += model.shared * (1 - model.shared) * (relative - own) ** 2
+        edge, doubt, stretch = model.order_edge(leader, previous)
+        lead, own, variance, own_variance = lead + edge, own + edge, variance + doubt, own_variance + doubt
         reversal, old = self.side_by_side.reversal(leader, lead, variance), self.side_by_side.score(leader)
         if model.shared < UNSHARED:
             reversal = max(reversal, self.believed.reversal(leader, own, own_variance))
-        proven = 2 * lead * math.sqrt(self.challenger_trials) > PROVEN
+        noise = 1 + 4 * stretch * model.order_noise / rate
+        proven = 2 * lead * math.sqrt(self.challenger_trials / noise) > PROVEN
         overthrown = proven and reversal > 1 + CAUTION * math.sqrt(model.shared)
         # A champion that was never clear, or that is outlasted with no turn to be seen, goes in silence.
         was_clear = max(old, self.believed.score(leader)) > OLD_LEAD

@@ -8,9 +8,8 @@ from adswitch.compiled import FloatCube, Floats, FloatTable, State, kernel, outl
 from adswitch.stats.elementary import exp, log
 
 COUNT = 16
-# The kinds of change: a new rate altogether, a jump to about the leader's, and a small step, many of which
-# make a drift.
-FRESH, NEAR_TOP, NUDGE = range(KINDS := 3)
+# The kinds of change: a new rate altogether, and a small step, many of which make a drift.
+FRESH, NUDGE = range(KINDS := 2)
 SMALLEST_SHAPE = 0.3  # of a Beta; down to here `log_rising` holds well
 NEGLIGIBLE = 1e-14
 NO_PAIR = 2**63 - 1

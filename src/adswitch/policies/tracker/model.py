@@ -10,7 +10,7 @@ import numpy as np
 
 from adswitch.compiled import Floats, State, outlined
 from adswitch.policies.state import NO_ARM
-from adswitch.policies.tracker.beliefs import Beliefs
+from adswitch.policies.tracker.beliefs import Beliefs, separation
 from adswitch.policies.tracker.constants import CONSTANTS, Constants
 from adswitch.policies.tracker.duels import Duels, scaled, spread
 from adswitch.policies.tracker.hypotheses import SMALLEST_SHAPE, log_likelihood, shapes
@@ -33,11 +33,16 @@ class Model(State):
     age: float  # in trials
     pooled_wins: float
     pooled_trials: float
+    # With amounts: each arm's mean order, the variance of its logarithm, and one order's relative variance.
+    order_values: Floats
+    order_doubts: Floats
+    order_noise: float
 
     def __init__(self, arms: int) -> None:
         self.constants, self.own, self.duels = CONSTANTS, Beliefs(arms), Duels(arms)
-        self.shared, self.means = CONSTANTS.shared_odds / (1 + CONSTANTS.shared_odds), np.full(arms, 0.5)
-        self.recent_trials, self.recent_wins, self.fits, self.ranks = np.zeros((4, arms))
+        self.shared, self.means = 0.5, np.full(arms, 0.5)
+        self.recent_trials, self.recent_wins, self.fits, self.ranks, self.order_doubts = np.zeros((5, arms))
+        self.order_values = np.ones(arms)
 
     @outlined
     def observe(self, trials: Floats, wins: Floats, worth: Floats) -> None:
@@ -67,7 +72,7 @@ class Model(State):
         anchor, evidence = duels.anchor, 0.0
         level, lately = own.means[anchor], min(self.recent_wins[anchor] / recent[anchor], 1.0)
         typical = scaled(self._typical(own.means.sum() / len(trials), level), 1 - level)
-        duels.pass_time(count, span, constants.duel_changes, typical, 0.5)
+        duels.pass_time(count, span, constants.duel_changes, typical)
         for arm in range(len(trials)):
             if trials[arm] and arm != anchor:
                 won, lost = worth[arm] * wins[arm], worth[arm] * max(trials[arm] - wins[arm], 0.0)
@@ -89,6 +94,22 @@ class Model(State):
         for arm in range(len(self.means)):
             self.means[arm] = self._mixed(self.own.means[arm], scaled(level, self.duels.means[arm]))
 
+    def merit(self, arm: int) -> float:
+        return float(self.means[arm] * self.order_values[arm])
+
+    def order_edge(self, arm: int, other: int) -> tuple[float, float, float]:
+        """What larger orders add to `arm`'s lead on the arcsine scale, and the variance of that.
+
+        The last figure turns the variance of a logarithm into one on that scale.
+        """
+        if not self.order_noise:
+            return 0.0, 0.0, 0.0
+        rate = (self.means[arm] + self.means[other]) / 2
+        stretch = rate / (1 - rate) / 4
+        lead = math.sqrt(stretch) * math.log(self.merit(arm) / self.merit(other))
+        doubt = stretch * (self.order_doubts[arm] + self.constants.leader_doubt * self.order_doubts[other])
+        return lead - separation(self.means[arm], self.means[other]), doubt, stretch
+
     def prospects(self, arm: int, leader: int, lag: float) -> tuple[float, float, float, float]:
         """How far `arm` may be above the leader, how fast trials would tell, and how fast that grows back.
 
@@ -98,12 +119,20 @@ class Model(State):
         pace, duel_pace = own.pace(leader), duels.pace(leader)
         # Playing the leader settles doubts about it anyway, unless the rewards are slow to come.
         doubt = pace / 4 * (self.constants.leader_doubt + lag * pace) / (1 + lag * pace)
-        gain, paced, growth, chance = own.prospects(arm, own.means[leader], doubt)
-        duel_gain, duel_paced, duel_growth, duel_chance = duels.prospects(
-            arm, duels.means[leader], duel_pace / 4
+        edge, edge_doubt, stretch = self.order_edge(arm, leader)
+        fresh_doubt = stretch * self.constants.nudge_size**2 / 2
+        gain, paced, growth, chance = own.prospects(
+            arm, own.means[leader], doubt + edge_doubt, edge, fresh_doubt
         )
         per_trial = 4 * spread(self.means[leader])  # duels
         scale = math.sqrt(per_trial)
+        duel_gain, duel_paced, duel_growth, duel_chance = duels.prospects(
+            arm,
+            duels.means[leader],
+            duel_pace / 4 + edge_doubt / per_trial,
+            edge / scale,
+            fresh_doubt / per_trial,
+        )
         paced = self._mixed(paced, scale * per_trial * (duel_paced + duel_gain * duel_pace))
         gain, growth = self._mixed(gain, scale * duel_gain) + 1e-100, self._mixed(growth, scale * duel_growth)
         return gain, paced / gain, growth / gain, self._mixed(chance, duel_chance)
@@ -122,24 +151,15 @@ class Model(State):
         top = (self.pooled_wins + 0.5) / (self.pooled_trials + 1)
         typical = self._typical(self.means.sum() / len(self.means), top)
         span = min(count / (self.age + constants.warm_up / spread(typical)), constants.longest_span)
-        self.own.pass_time(count, span, 1.0, typical, top)
+        self.own.pass_time(count, span, 1.0, typical)
         self.age += count
-        self.shared += (
-            constants.shared_switching
-            * count
-            / (self.age + 100)
-            * (constants.shared_odds / (1 + constants.shared_odds) - self.shared)
-        )
+        self.shared += constants.shared_switching * count / (self.age + 100) * (0.5 - self.shared)
         return span
 
     def _shared_fit(self, arm: int, wins: float, losses: float) -> float:
         """The log-likelihood of an arm's counts, had it kept its standing and moved with the anchor."""
         anchor = self.duels.anchor
         level = self.own.means[anchor]
-        trials = self.constants.level_clicks / spread(level)
-        level = (trials * level + min(self.recent_wins[anchor], self.recent_trials[anchor])) / (
-            trials + self.recent_trials[anchor]
-        )
         rate = scaled(level, self.duels.means[arm])
         variance = self.duels.log_odds_variance(arm) + self.own.pace(anchor) / spread(level)
         a, b = shapes(rate, variance * spread(rate) ** 2)

@@ -13,11 +13,18 @@ from adswitch.compiled import bind
 from adswitch.policies.live import LivePolicy
 from adswitch.policies.state import NO_ARM
 from adswitch.policies.tracker import version_1
-from adswitch.policies.tracker.state import TrackerState
+from adswitch.policies.tracker.state import AmountState, TrackerState
+from adswitch.stats.amounts import Rewards
 
 
 class Tracker(LivePolicy):
     """Follows the best arm as it changes, with no horizon and nothing to tune.
+
+    Args:
+        arms: Their names, or a count.
+        horizon: Not needed.
+        seed: Makes the choices repeatable.
+        rewards: "click" for rewards from 0 to 1, or "amount" for any from 0 on, in any unit.
 
     >>> policy = Tracker(["red", "blue"], seed=1)
     >>> for day in range(10):
@@ -33,9 +40,11 @@ class Tracker(LivePolicy):
     saved_version = 2
     state: TrackerState
 
-    def __init__(self, arms: Arms, *, horizon: int | None = None, seed: int | None = None) -> None:
-        super().__init__(arms, horizon, seed)
-        self._start(TrackerState(len(self.arms)))
+    def __init__(
+        self, arms: Arms, *, horizon: int | None = None, seed: int | None = None, rewards: Rewards = "click"
+    ) -> None:
+        super().__init__(arms, horizon, seed, **self._taking(rewards))
+        self._start((AmountState if rewards == "amount" else TrackerState)(len(self.arms)))
         self._rank_names()
 
     def _rank_names(self) -> None:
@@ -107,11 +116,13 @@ class Tracker(LivePolicy):
                 raise ValueError(f"arm {arm!r} needs a pair (trials, total), not {pair!r}") from None
             try:
                 trials[index] = count = checks.whole("the trials", count, low=0)
-                totals[index] = checks.number("the total", total, 0, count)
+                totals[index] = checks.number("the total", total, 0, count * self.top_reward)
             except ValueError as error:
                 raise ValueError(f"for arm {arm!r}, {error}") from None
         self._review()  # Single updates that still wait belong to an earlier time.
         self.attend()
+        if isinstance(self.state, AmountState):
+            totals = self.state.steadiness.guess_orders(trials, totals)
         self.state.gather_period(trials, totals)
         self._review()
         self.attend()

@@ -7,7 +7,6 @@ import numpy as np
 from adswitch.compiled import Floats, Ints, State, kernel, outlined
 from adswitch.policies.tracker.beliefs import separation
 from adswitch.policies.tracker.constants import Constants
-from adswitch.policies.tracker.hypotheses import NUDGE
 from adswitch.policies.tracker.model import Model
 
 TIE = 1e-12
@@ -54,21 +53,21 @@ class Split(State):
         """`lag` is how many choices will be made before the effect of this split is known."""
         self.size, self.lead = size, 0
         for position in range(size):
-            if model.means[self.members[position]] > model.means[self.members[self.lead]]:
+            if model.merit(self.members[position]) > model.merit(self.members[self.lead]):
                 self.lead = position
         leader, total = self.members[self.lead], 0.0
         lead, constants = model.means[leader], model.constants
         matching = lag / (lag + constants.batch_age * model.age + 1)
-        upheaval = (1 - model.shared) * model.own.hazards[:NUDGE].sum()
-        renewal = constants.age_renewal / (model.age + 10) + constants.leader_renewal * upheaval
+        renewal = constants.age_renewal / (model.age + 10)
         for position in range(size):
             arm, weight = self.members[position], 1.0
             pace = model.own.variances[arm] / (lead * (1 - lead))
-            gap = separation(lead, model.means[arm])
+            edge, _, stretch = model.order_edge(arm, leader)
+            gap = separation(lead, model.means[arm]) - edge
             if gap > TIE:
                 gain, pace, growth, chance = model.prospects(arm, leader, lag)
                 information, own_renewal = (
-                    worth[arm] * (pace + gap * gap),
+                    worth[arm] * (pace + gap * gap / (1 + 4 * stretch * model.order_noise / lead)),
                     renewal + constants.rival_renewal * growth,
                 )
                 weight = rival_weight(constants, gain / gap, information, own_renewal, lag)

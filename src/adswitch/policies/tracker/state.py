@@ -8,6 +8,7 @@ from adswitch.compiled import FloatCube, Floats, Ints, bind, outlined
 from adswitch.policies.state import NO_ARM, PolicyState
 from adswitch.policies.tracker.champion import Champion
 from adswitch.policies.tracker.model import Model
+from adswitch.policies.tracker.orders import Orders
 from adswitch.policies.tracker.split import Split
 from adswitch.policies.tracker.steadiness import Steadiness
 
@@ -64,8 +65,7 @@ class TrackerState(PolicyState):
         self.all_pending = max(self.all_pending - 1, 0)
         self.backlog = max(self.backlog, self.all_pending)
         self.trials[arm] += 1
-        self.wins[arm] += reward
-        self.steadiness.note(arm, reward)
+        self.wins[arm] += self.steadiness.note(arm, reward)
         self.gathered += 1
         self.information += self.split.paces[arm]
         rate = self.model.means[arm]
@@ -94,9 +94,10 @@ class TrackerState(PolicyState):
         # The lag fades over a few times its own length, so it outlasts the delivery of a batch.
         self.lag = max(self.backlog, self.lag * 4 * self.lag / (4 * self.lag + self.gathered))
         self.gathered = self.information = self.backlog = 0.0
-        self.split.divide(self.model, self.steadiness.worth, self.arms, self.lag)
+        self._divide()
         leader = self.split.lead
         rate = self.model.means[leader]
+        rate = min(rate, 0.5) if self.model.order_noise else rate
         spacing = self.model.constants.review_spacing * math.sqrt(self.model.age / (rate * (1 - rate)))
         self.review_spacing = max(self.arms, 4.0, min(spacing, LONGEST_REVIEW_SPACING))
         overthrown = self.champion.defend(
@@ -108,15 +109,18 @@ class TrackerState(PolicyState):
             self.trials[arm] = self.wins[arm] = 0.0
 
     def observe(self, lag: float) -> None:
-        trials, wins, squares = self.periods[0], self.periods[1], self.periods[2]
+        trials, wins = self.periods[0], self.periods[1]
         for period in range(len(trials)):
             if trials[period].sum() > 0:
-                for arm in range(self.arms):
-                    self.steadiness.softness[arm] += wins[period, arm] - squares[period, arm]
+                self.steadiness.note_period(self.periods, period)
                 self.steadiness.review(trials[period], wins[period])
                 self.model.observe(trials[period], wins[period], self.steadiness.worth)
         self.lag = lag
-        self.split.divide(self.model, self.steadiness.worth, self.arms, lag)
+        self._divide()
+
+    def _divide(self) -> None:
+        self.steadiness.appraise(self.model)
+        self.split.divide(self.model, self.steadiness.worth, self.arms, self.lag)
 
     def divide_among(self, size: int) -> None:
         self.partial_split.divide(self.model, self.steadiness.worth, size, self.lag)
@@ -125,7 +129,7 @@ class TrackerState(PolicyState):
         """A state with more or fewer arms. `origins` has each arm's old index, or NO_ARM for a new one."""
         if self.model.duels.anchor not in (NO_ARM, *origins):
             bind(TrackerState.move_anchor, self)(origins[self.model.recent_trials[origins].argmax()])
-        state, old, known = TrackerState(len(origins)), self.leaves(), origins != NO_ARM
+        state, old, known = type(self)(len(origins)), self.leaves(), origins != NO_ARM
         state.random = self.random
         for name, (owner, field) in state.leaves().items():
             value, blank = getattr(*old[name]), getattr(owner, field)
@@ -154,4 +158,14 @@ class TrackerState(PolicyState):
             self.model.own.summarise(arm)
             self.model.duels.summarise(arm)
         self.model.summarise()
-        self.split.divide(self.model, self.steadiness.worth, self.arms, self.lag)
+        self._divide()
+
+
+class AmountState(TrackerState):
+    """Its wins are orders."""
+
+    steadiness: Orders  # type: ignore[assignment]
+
+    def __init__(self, arms: int) -> None:
+        super().__init__(arms)
+        self.steadiness = Orders(arms)

@@ -1,8 +1,9 @@
-"""How many coin flips one reward is worth: an amount that varies less than a click says more."""
+"""How many coin flips one reward is worth: one that varies less than a click says more."""
 
 import numpy as np
 
-from adswitch.compiled import Floats, State
+from adswitch.compiled import FloatCube, Floats, State
+from adswitch.policies.tracker.model import Model
 
 MEMORY = 10_000.0  # trials
 MOST_WORTH = 25.0
@@ -18,8 +19,17 @@ class Steadiness(State):
         self.trials, self.totals, self.softness = np.zeros((3, arms))
         self.worth = np.ones(arms)
 
-    def note(self, arm: int, reward: float) -> None:
+    def note(self, arm: int, reward: float) -> float:
+        """Returns what the reward adds to the arm's wins."""
         self.softness[arm] += reward * (1 - reward)
+        return reward
+
+    def note_period(self, periods: FloatCube, period: int) -> None:
+        for arm in range(len(self.worth)):
+            self.softness[arm] += periods[1, period, arm] - periods[2, period, arm]
+
+    def appraise(self, model: Model) -> None:
+        pass
 
     def review(self, trials: Floats, totals: Floats) -> None:
         for arm in range(len(trials)):

@@ -9,7 +9,7 @@ from adswitch.policies.tracker.duels import scaled, spread
 from adswitch.policies.tracker.hypotheses import COUNT
 from adswitch.policies.tracker.state import TrackerState
 
-KEPT_KINDS = [0, 1, 3]  # of change
+KEPT_KINDS = [0, 3]  # of change
 RENAMED = {
     "model.own.hypotheses.prior_wins": "model.own.prior_wins",
     "model.own.hypotheses.prior_losses": "model.own.prior_losses",

@@ -7,10 +7,12 @@ decisions, an address is held to what honest visitors could plausibly have done.
 import logging
 import math
 from collections import Counter, OrderedDict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from adswitch.experiment.progress import Progress
 from adswitch.experiment.settings import DAY
+from adswitch.stats.amounts import USUAL_REACH
 
 MOST_DECISIONS = 5000  # a day, from one address, in one experiment
 MOST_ADDRESSES = 100_000  # that are remembered
@@ -26,6 +28,8 @@ class Conduct:
     since: float
     muted: bool = False
     requests: int = 0
+    freaks: int = 0  # orders beyond `reach`
+    reach: float = math.inf
     views: Counter[int] = field(default_factory=Counter)
     rewards: Counter[int] = field(default_factory=Counter)
     # Views over their probability, and the variance of that: each arm's should come to all views.
@@ -49,12 +53,19 @@ class Conduct:
         )
         self.muted |= weight - self.views.total() > (ERRORS + 1.5) * math.sqrt(variance) + 1
 
-    def may_reward(self, arm: int, progress: Progress) -> bool:
+    def may_pay(self, value: float, before: float, progress: Progress) -> bool:
+        """The assessment withstands one freak order, so an address gets no second."""
+        if not self.freaks:  # Its own freak must not raise its limit.
+            self.reach = USUAL_REACH * sum(progress.reward) / (sum(progress.orders) or math.nan)
+        large = value + max(before, 0) > self.reach
+        self.freaks += large
+        return not (large and self.freaks > 1)
+
+    def may_reward(self, arm: int, wins: Sequence[float], decisions: Sequence[int]) -> bool:
         """Whether one more reward for this arm is plausible, given its rate and how the others fared."""
 
         def expected(place: int) -> float:
-            paid = progress.reward[place]
-            return self.views[place] * (paid + 1) / (max(progress.decisions[place], paid) + 1)
+            return self.views[place] * (wins[place] + 1) / (max(decisions[place], wins[place]) + 1)
 
         others = [place for place in self.views if place != arm]
         level = (sum(self.rewards[place] for place in others) + 3) / (sum(map(expected, others)) + 3)

@@ -76,5 +76,5 @@ class Deciding:
                 {"id": decision_id, "arm": arm.name, "probability": probability, "payload": arm.payload}
             )
             if sticky_for is not None:
-                replies[-1]["sticky_seconds"] = sticky_for
+                replies[-1].update({"sticky_seconds": sticky_for, "rewards": core.settings.rewards})
         return replies

@@ -14,18 +14,22 @@ from adswitch.service.ledger.store import stored_settings
 ROWS_AT_A_TIME = 500
 
 
+def _reward_column(reading: Reading) -> str:
+    return "amount" if reading.snapshot.settings.rewards == "amount" else "reward"
+
+
 def decisions_csv(database: Database, reading: Reading) -> Iterator[str]:
     progress, first = reading.snapshot.progress, reading.id << COUNT_BITS
     names = [arm.name for arm in reading.snapshot.settings.arms]
     spelt = lru_cache(1)(iso_time)  # The decisions of one transaction share their time.
     pool = ", pool" if progress.pools else ""
-    yield f"time,arm,reward,probability{',among' if pool else ''}\n"
+    yield f"time,arm,{_reward_column(reading)},probability{',among' if pool else ''}\n"
     # Each part is a transaction of its own, so that none stays open for a slow reader.
     for start in range(progress.kept, progress.settled, ROWS_AT_A_TIME):
         with database.read() as transaction:
             rows = transaction.run(
-                f"SELECT time, arm, coalesce(reward, 0.0), probability{pool} FROM adswitch_decisions"
-                " WHERE serial >= ? AND serial < ? ORDER BY serial",
+                f"SELECT time, arm, CASE WHEN reward > 0 THEN reward ELSE 0.0 END, probability{pool}"
+                " FROM adswitch_decisions WHERE serial >= ? AND serial < ? ORDER BY serial",
                 first + start,
                 first + min(start + ROWS_AT_A_TIME, progress.settled),
             )
@@ -36,5 +40,5 @@ def totals_csv(database: Database, reading: Reading) -> Iterator[str]:
     with database.read() as transaction:
         names = [arm.name for arm in stored_settings(transaction, reading.id).arms]
         rows = totals.read(transaction, reading.id, at_least=1000)
-    yield "time,arm,trials,reward\n"
+    yield f"time,arm,trials,{_reward_column(reading)}\n"
     yield as_csv((iso_time(start / 1000), names[arm], *rest) for _, start, arm, *rest in rows)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adswitch.experiment.records import COLUMNS, UNPAID, Columns, Record, random_tokens
 from adswitch.experiment.settings import DAY
@@ -102,8 +103,10 @@ class StoredRecords:
             self.journal.transaction.run(sql, self.first_serial + start, self.first_serial + stop), COLUMNS
         )
 
-    def count_settled(self, columns: Columns, trials: int, arms: int) -> None:
-        totals.add(self.journal.transaction, self.id, self.extent, columns, trials, arms, self.journal.now)
+    def count_settled(self, columns: Columns, gained: NDArray[np.float64], trials: int, arms: int) -> None:
+        totals.add(
+            self.journal.transaction, self.id, self.extent, columns, gained, trials, arms, self.journal.now
+        )
 
     def drop(self, start: int, stop: int) -> None:
         self.journal.flush()

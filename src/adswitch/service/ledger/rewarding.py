@@ -10,6 +10,7 @@ from adswitch.service.ledger.addresses import Addresses, Conduct
 from adswitch.service.ledger.journal import COUNT_BITS, Journal
 from adswitch.service.ledger.keys import Keys, Offer
 from adswitch.service.ledger.store import Served
+from adswitch.service.refusal import Refusal
 from adswitch.service.replies import RewardStatus
 
 
@@ -62,11 +63,20 @@ class Rewarding:
                     target.event = claim(experiment.id, "event", event_id)
                 claims.update(filter(None, [target.claim, target.event]))
 
-    def apply(self, journal: Journal, addresses: Addresses) -> Iterator[list[RewardStatus]]:
-        """Each job's statuses."""
+    def apply(self, journal: Journal, addresses: Addresses) -> Iterator[list[RewardStatus] | Refusal]:
+        """Each job's statuses. A job with an impossible value is refused whole."""
         targets = iter(self._targets)
         for job in self._jobs:
-            yield [_credit(next(targets), job.caller, journal, addresses) for _ in job.items]
+            own = [next(targets) for _ in job.items]
+            try:
+                for target in own:
+                    settings = target.experiment and target.experiment.core.settings
+                    if settings and job.caller.can_see(settings.origins):
+                        settings.check_reward(target.item.get("value", 0), target.event is not None)
+            except ValueError as error:
+                yield Refusal(422, f"value: {error}")
+            else:
+                yield [_credit(target, job.caller, journal, addresses) for target in own]
 
 
 def _credit(target: _Target, caller: Caller, journal: Journal, addresses: Addresses) -> RewardStatus:
@@ -78,6 +88,14 @@ def _credit(target: _Target, caller: Caller, journal: Journal, addresses: Addres
         return "unknown"
     if not caller.may_use(experiment.core.settings.origins):
         return "forbidden"
+    core = experiment.core
+    if (
+        caller.address
+        and core.amounts
+        and value is not None
+        and not (core.settings.page_amounts and value >= 0)
+    ):
+        return "forbidden"
     conduct = addresses.conduct(experiment.id, caller.address, now) if caller.address else None
     if target.offer and not record:
         if conduct and not conduct.may_decide():
@@ -85,11 +103,17 @@ def _credit(target: _Target, caller: Caller, journal: Journal, addresses: Addres
         record = _take_up(target.offer, target.claim, experiment, now, conduct)
     if value is None:
         return "accepted" if record else "unknown"
-    if not (conduct and record and record.reward == UNPAID and value):
-        return experiment.core.reward(now, record, value, target.event)
-    if not conduct.may_reward(record.arm, experiment.progress):
+    adds = core.amounts and target.event is not None and not experiment.records.claimed(target.event)
+    if not (conduct and record and (record.reward == UNPAID or adds) and value):
+        return core.reward(now, record, value, target.event)
+    progress = experiment.progress
+    if core.amounts and not conduct.may_pay(value, record.reward, progress):
         return "uncounted"
-    status = experiment.core.reward(now, record, value, target.event)
+    if not conduct.may_reward(
+        record.arm, progress.orders if core.amounts else progress.reward, progress.decisions
+    ):
+        return "uncounted"
+    status = core.reward(now, record, value, target.event)
     conduct.rewards[record.arm] += status == "accepted"
     return status
 

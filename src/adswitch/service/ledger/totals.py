@@ -35,11 +35,12 @@ def add(
     number: int,
     extent: Extent,
     settled: Columns,
+    gained: NDArray[np.float64],
     trials: int,
     arms: int,
     now: float,
 ) -> None:
-    """Count the rewards of these decisions, and `trials` for each."""
+    """Count what these decisions have `gained`, and `trials` for each."""
     times = np.minimum(settled["time"], now)  # One from the future would widen the periods for good.
     extent.first_time = min(extent.first_time, float(times.min()))
     extent.last_time = max(extent.last_time, float(times.max()))
@@ -49,7 +50,7 @@ def add(
         _widen(transaction, number, period)
     period = extent.period = max(period, extent.period)
     cells, cell_of = np.unique(1000 * times // period * MOST_ARMS + settled["arm"], return_inverse=True)
-    counts, rewards = np.bincount(cell_of), np.bincount(cell_of, np.maximum(settled["reward"], 0))
+    counts, rewards = np.bincount(cell_of), np.bincount(cell_of, gained)
     transaction.insert(
         "adswitch_totals",
         [

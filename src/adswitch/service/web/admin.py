@@ -65,7 +65,9 @@ async def list_experiments(service: Served) -> replies.Experiments:
 async def put_experiment(service: Served, name: Name, request: Request) -> Response:
     """Create an experiment, or edit it and keep its evidence."""
     edit = await requests.read_body(request.receive, bodies.ExperimentEdit)
-    if "policy" in edit:
+    if edit.get("rewards") == "amount":
+        await service.compile("tracker:rewards=amount")
+    elif "policy" in edit:
         await service.compile(edit["policy"])
     await service.batcher.alone(service.ledger.put, name, edit)
     await service.refresh()

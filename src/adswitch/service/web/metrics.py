@@ -44,12 +44,14 @@ class Metrics:
         decisions: Tally[str] = Tally()
         statuses = []
         for job, result in zip(jobs, results, strict=True):
+            if isinstance(result, Exception):
+                continue
             if not isinstance(job, Decide):
                 statuses += [
                     status for item, status in zip(job.items, result, strict=True) if "value" in item
                 ]
                 self._uncounted.inc(sum("value" not in item for item in job.items) * ("uncounted" in result))
-            elif not isinstance(result, Exception):
+            else:
                 decisions[job.name] += len(result)
                 if job.caller.address and result and not (result[0]["id"] or job.items[0].get("preview")):
                     self._uncounted.inc()

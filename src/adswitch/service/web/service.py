@@ -37,7 +37,7 @@ class Service:
         self.all_origins: list[str] = []
         self._aside = ThreadPoolExecutor(1, "aside")
         self._refreshing, self._compiling = asyncio.Lock(), asyncio.Lock()
-        self._compiled, self._quiet_until = {"tracker"}, 0.0
+        self._compiled, self._quiet_until = {("tracker", False)}, 0.0
 
     async def aside(self, work: Callable[[], Result]) -> Result:
         """Long work takes turns on one thread, since each busy thread slows the decisions."""
@@ -52,7 +52,8 @@ class Service:
         """Another process compiles, so that this one only loads. The ledger refuses what cannot be served."""
         async with self._compiling:
             with suppress(ValueError):
-                if (name := parse_spec(spec)[0]) in self._compiled or name not in policy_names():
+                name, parameters = parse_spec(spec)
+                if (kind := (name, "rewards" in parameters)) in self._compiled or name not in policy_names():
                     return
                 if cache.writable():
                     command = [
@@ -65,7 +66,7 @@ class Service:
                     ]
                     await asyncio.to_thread(subprocess.run, command, capture_output=True)
                 await self.aside(lambda: warm_up(spec))
-                self._compiled.add(name)
+                self._compiled.add(kind)
 
     async def decide_in_each(self, jobs: Sequence[Decide]) -> list[Any]:
         """Each job's replies or refusal. They go a few at a time, so that others get their turns."""

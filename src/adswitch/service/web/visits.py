@@ -138,7 +138,11 @@ async def _credit(visit: Visit, item: dict[str, Any], unknown: str) -> replies.R
     if status == "unknown":
         raise Refusal(404, unknown)
     if status == "forbidden":
-        raise Refusal(403, f"{visit.caller.origin} is not among the origins of this decision's experiment")
+        raise Refusal(
+            403,
+            "the caller is not among the experiment's origins, or it sent an amount with the page key: "
+            "orders need the client key or the setting page_amounts, and refunds the client key",
+        )
     return {"status": status}
 
 

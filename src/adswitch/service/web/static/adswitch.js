@@ -48,14 +48,14 @@
 
   // Resolves to the service's status, to "skipped" if there is no id, or to "failed" after three tries.
   const report = (item) => insist(async () => (await post("v1/rewards", { rewards: [item] }, 10000)).statuses[0]);
-  const reward = async (id, value = 1) => (id ? report({ id, value, event_id: newId() }) : "skipped");
+  const reward = async (id, value = 1, event_id = null) => (id ? report({ id, value, event_id }) : "skipped");
   const shown = (id) => id && insist(() => post(`v1/decisions/${id}/shown`, {}, 10000));
 
   // An offer counts for nothing until it is reported as shown, or is rewarded.
   const offer = (experiment, request, timeout) =>
     post(`v1/experiments/${encodeURIComponent(experiment)}/decisions`, { ...request, offer: true }, timeout);
 
-  // Resolves to {id, arm, probability, payload, reward(value)}. When the service is slow, down or
+  // Resolves to {id, arm, probability, payload, reward(value, eventId)}. When the service is slow, down or
   // refuses, the arm is `fallback`, the id is null and `error` says why.
   async function decide(experiment, { fallback, timeout = 1000, visitor = rememberedVisitor(), among, preview } = {}) {
     let decision;
@@ -66,7 +66,7 @@
       console.warn("adswitch:", error);
       decision = { id: null, arm: fallback, probability: null, payload: null, error: String(error) };
     }
-    return { ...decision, reward: (value) => reward(decision.id, value) };
+    return { ...decision, reward: (value, eventId) => reward(decision.id, value, eventId) };
   }
 
   const variants = (element) => [...element.querySelectorAll(":scope > [data-arm]")];
@@ -94,17 +94,17 @@
   }
 
   const offers = new Map(); // by experiment, so that all its elements agree
-  const showing = new Map(); // the id that each experiment's elements were drawn from
+  const showing = new Map(); // the decision that each experiment's elements were drawn from
 
   async function fill(element) {
     const experiment = element.dataset.adswitch;
     const last = JSON.parse(stored(`adswitch:${experiment}`));
-    if (last?.until > Date.now()) render(element, last), showing.set(experiment, last.id);
+    if (last?.until > Date.now()) render(element, last), showing.set(experiment, last);
     const among = variants(element).length ? variants(element).map((each) => each.dataset.arm) : undefined;
     if (!offers.has(experiment)) offers.set(experiment, offer(experiment, { visitor: rememberedVisitor(), among }, LATEST_SWAP_MS));
     const decision = await offers.get(experiment);
     render(element, decision);
-    showing.set(experiment, decision.id);
+    showing.set(experiment, decision);
     whenSeen(element, () => {
       const until = Date.now() + 1000 * (decision.sticky_seconds ?? 0);
       stored(`adswitch:${experiment}`, JSON.stringify({ ...decision, until }));
@@ -122,6 +122,13 @@
     }
   }
 
+  // The decision on this page or, on a later one such as a receipt, the last that the visitor saw.
+  function seen(experiment) {
+    const here = document.querySelector(`[data-adswitch="${CSS.escape(experiment)}"]`);
+    return here ? showing.get(experiment) : JSON.parse(stored(`adswitch:${experiment}`));
+  }
+  const earned = (experiment, value, eventId) => reward(seen(experiment)?.id, value, eventId);
+
   // A click rewards the element's experiment, unless the page marks another element as its goal.
   function onClick({ target, button }) {
     if (button > 1) return;
@@ -129,12 +136,11 @@
     const own = target.closest?.("[data-adswitch]")?.dataset.adswitch;
     const hasGoal = own && document.querySelector(`[data-adswitch-reward="${CSS.escape(own)}"]`);
     for (const experiment of [goal, !hasGoal && own].filter(Boolean)) {
-      const here = document.querySelector(`[data-adswitch="${CSS.escape(experiment)}"]`);
-      reward(here ? showing.get(experiment) : JSON.parse(stored(`adswitch:${experiment}`))?.id);
+      if (seen(experiment)?.rewards !== "amount") earned(experiment);
     }
   }
 
-  window.adswitch = { decide, reward };
+  window.adswitch = { decide, reward, earned };
   new MutationObserver(fillAll).observe(document, { childList: true, subtree: true });
   document.addEventListener("readystatechange", fillAll);
   for (const kind of ["click", "auxclick"]) document.addEventListener(kind, onClick, true);

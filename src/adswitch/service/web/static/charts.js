@@ -7,6 +7,7 @@ const palette = document.body.dataset.palette.split(" ");
 
 export const colour = (place) => palette[place % palette.length];
 export const percent = (share) => `${Number((100 * share).toPrecision(3))}%`;
+export const money = (amount) => Number(amount.toPrecision(3)).toLocaleString(undefined, { maximumSignificantDigits: 3 });
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 function add(svg, tag, attributes, text = "") {
@@ -17,7 +18,7 @@ function add(svg, tag, attributes, text = "") {
 }
 
 // Draws axes, then `marks(x, y)`, then the changes. x takes a period's index and y a value up to `top`.
-function chart(svg, history, changes, top, marks) {
+function chart(svg, history, changes, top, marks, label = percent) {
   const width = svg.clientWidth, count = history.times.length;
   const start = Date.parse(history.times[0]), period = 1000 * history.period_seconds;
   const x = (index) => LEFT + ((width - LEFT - RIGHT) * index) / count;
@@ -27,7 +28,7 @@ function chart(svg, history, changes, top, marks) {
   if (!count) return;
   for (const value of [0, top / 2, top]) {
     add(svg, "line", { x1: LEFT, x2: x(count), y1: y(value), y2: y(value), stroke: "#e2e5ea" });
-    add(svg, "text", { x: LEFT - 6, y: y(value) + 4, "text-anchor": "end" }, percent(value));
+    add(svg, "text", { x: LEFT - 6, y: y(value) + 4, "text-anchor": "end" }, label(value));
   }
   const format = count * period < 864e5 ? { timeStyle: "medium" } : { dateStyle: "medium", timeStyle: "short" };
   for (const [index, anchor] of [[0, "start"], [count / 2, "middle"], [count, "end"]]) {
@@ -58,10 +59,10 @@ export function drawShares(svg, history, changes) {
   );
 }
 
-function smoothedRates(trials, reward) {
+function smoothedRates(trials, reward, enough) {
   return trials.map((count, index) => {
     let n = 0, earned = 0;
-    for (let at = index; at >= 0 && earned < REWARD_PER_RATE && index - at <= trials.length / 6; at--) {
+    for (let at = index; at >= 0 && earned < enough && index - at <= trials.length / 6; at--) {
       n += trials[at];
       earned += reward[at];
     }
@@ -69,14 +70,14 @@ function smoothedRates(trials, reward) {
   });
 }
 
-export function drawRates(svg, history, changes) {
+export function drawRates(svg, history, changes, amounts) {
   const lines = Object.entries(history.trials)
-    .map(([name, trials], place) => ({ name, place, total: sum(trials), rates: smoothedRates(trials, history.reward[name]) }))
+    .map(([name, trials], place) => ({ name, place, total: sum(trials), rates: smoothedRates(trials, history.reward[name], amounts ? Infinity : REWARD_PER_RATE) }))
     .sort((a, b) => b.total - a.total)
     .slice(0, MOST_LINES);
   const highest = Math.max(1e-4, ...lines.flatMap((line) => line.rates));
   const unit = 2 * 10 ** Math.floor(Math.log10(highest / 2));
-  chart(svg, history, changes, Math.min(1, Math.ceil(highest / unit) * unit), (x, y) => {
+  chart(svg, history, changes, Math.min(amounts ? Infinity : 1, Math.ceil(highest / unit) * unit), (x, y) => {
     for (const { name, place, rates } of lines) {
       const steps = rates.map((rate, index) =>
         rate === null ? "" : `${rates[index - 1] == null ? "M" : "L"}${x(index + 0.5)} ${y(rate)}h0`,
@@ -84,5 +85,5 @@ export function drawRates(svg, history, changes) {
       const style = { fill: "none", stroke: colour(place), "stroke-width": 2.2, "stroke-linecap": "round", "stroke-linejoin": "round" };
       add(add(svg, "path", { d: steps.join(""), ...style }), "title", {}, name);
     }
-  });
+  }, amounts ? money : percent);
 }

@@ -1,5 +1,5 @@
 // Users' text enters the page only as text nodes.
-import { colour, drawRates, drawShares, percent } from "./charts.js";
+import { colour, drawRates, drawShares, money, percent } from "./charts.js";
 
 const REFRESH_MS = 2000;
 const MOST_CHANGES = 5;
@@ -71,7 +71,7 @@ async function refresh() {
 }
 
 function draw(summary, history, { key }) {
-  const { name, lift, changes } = summary;
+  const { name, lift, changes } = summary, amounts = summary.rewards === "amount", rate = amounts ? money : percent;
   $("name").textContent = name;
   $("settings").textContent =
     `Policy: ${summary.policy}. Rewards count for ${duration(summary.reward_window_seconds)}. ` +
@@ -94,14 +94,14 @@ function draw(summary, history, { key }) {
   );
   $("lift").textContent = lift
     ? `Lift over the holdout's even split: ${signed(lift.estimate)} (95% interval ${signed(lift.low)} to ${signed(lift.high)}), ` +
-      `a rate of ${percent(lift.policy_rate)} against ${percent(lift.holdout_rate)}.`
+      `a rate of ${rate(lift.policy_rate)} against ${rate(lift.holdout_rate)}.`
     : summary.holdout ? `The holdout of ${percent(summary.holdout)} has too few rewards yet to show a lift.` : "";
   drawArms(summary);
   $("open").textContent = summary.open_decisions
     ? `Decisions awaiting their reward window: ${number(summary.open_decisions)}. They join the charts when it closes.`
     : "";
   drawShares($("share"), history, changes);
-  drawRates($("rates"), history, changes);
+  drawRates($("rates"), history, changes, amounts);
   $("period").textContent = history.times.length
     ? `Each step is ${duration(history.period_seconds)}; an arm with little traffic is averaged over several. Dashed lines mark changes of the best arm.`
     : "Nothing to draw yet.";
@@ -113,7 +113,7 @@ function draw(summary, history, { key }) {
   onSubmit($("origins"), (fields) => edit(name, () => ({ origins: words(fields.origins) })));
 }
 
-function drawArms({ name, arms, best, adjustable }) {
+function drawArms({ name, arms, best, adjustable, rewards }) {
   const entries = Object.entries(arms);
   whenChanged("arms", [name, entries.map(([arm, { status }]) => [arm, status])], () =>
     $("arms").replaceChildren(
@@ -132,7 +132,7 @@ function drawArms({ name, arms, best, adjustable }) {
   entries.forEach(([arm, { status, decisions, reward, estimate: { rate }, weight }], place) => {
     const row = $("arms").rows[place];
     row.className = arm === best ? `best ${status}` : status;
-    [number(decisions), number(reward), rate === null ? "–" : percent(rate), status === "active" ? `${(100 * weight).toFixed(1)}%` : status]
+    [number(decisions), number(reward), rate === null ? "–" : (rewards === "amount" ? money : percent)(rate), status === "active" ? `${(100 * weight).toFixed(1)}%` : status]
       .forEach((text, column) => (row.cells[column + 1].textContent = text));
   });
 }
@@ -184,6 +184,7 @@ onSubmit($("create").firstElementChild, async (fields) => {
     arms: fields.arms.split("\n").map((arm) => arm.trim()).filter(Boolean),
     origins: words(fields.origins),
     policy: fields.policy,
+    rewards: fields.rewards,
     horizon: fields.horizon ? Number(fields.horizon) : null,
     holdout: fields.holdout / 100,
     reward_window_seconds: Number(fields.window),
