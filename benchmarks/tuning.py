@@ -22,17 +22,17 @@ from benchmarks.figures import table
 from benchmarks.regret import DISCOUNTED, RIVAL, UNFORCED, geometric_mean
 
 PROBLEMS = 300  # in each row
-# Each row's weight in the aim, and the rival that it must stay within a limit of.
-ROWS = dict.fromkeys(FAMILIES, (1.0, RIVAL, 1.1)) | {
-    "nothing changes": (1.5, "thompson", 1.15),
+# Each row's weight in the aim, its rival, and its limit beside that. Probing adds a few percent of regret.
+ROWS = dict.fromkeys(FAMILIES, (1.0, RIVAL, 1.2)) | {
+    "nothing changes": (1.5, "thompson", 1.22),
     "clicks, steady": (1.0, "thompson", 1.1),
     "all move together": (1.0, "thompson", 1.1),
-    "a poor arm overtakes": (1.5, DISCOUNTED[1], 1.15),
-    **dict.fromkeys(sites.LEVELS, (0.3, "thompson", 1.03)),
-    "a thousand changes": (0.5, UNFORCED, 1.1),
-    "late": (1.0, RIVAL, 1.0),
-    "daily": (1.0, RIVAL, 1.0),
-    "sends": (0.5, "thompson", 1.03),
+    "a poor arm overtakes": (1.5, DISCOUNTED[1], 1.22),
+    **dict.fromkeys(sites.LEVELS, (0.3, "thompson", 1.1)),
+    "a thousand changes": (0.2, UNFORCED, 1.1),
+    "late": (0.3, RIVAL, 1.0),
+    "daily": (0.3, RIVAL, 1.0),
+    "sends": (0.3, "thompson", 1.03),
 }
 OFF = {
     "fresh changes": {"fresh_changes": 0},
@@ -51,8 +51,8 @@ OFF = {
     "matching in large batches": {"batch_age": 1e9},
     "reviews on a surprise": {"review_surprise": 1e9},
 }
-SPREAD, STEP = 0.3, 0.035  # of the logarithms
-SECONDS = 0.5  # of runs for each row in one step, times its weight
+SPREAD, STEP = 0.3, 0.02  # of the logarithms
+SECONDS = 0.7  # of runs for each row in one step, times its weight
 
 
 @cache
@@ -88,8 +88,8 @@ def regrets(row, values=None, problems=PROBLEMS):
 def probe(logs, step, row):
     """Run problems with the constants moved one way and the opposite way: the slope, and the mean regret."""
     rng, slope, found = np.random.default_rng([step, list(ROWS).index(row)]), 0.0, []
-    deadline = time.monotonic() + SECONDS * max(ROWS[row][0], 0.6)
-    while time.monotonic() < deadline:
+    deadline = time.process_time() + SECONDS * ROWS[row][0]
+    while time.process_time() < deadline:
         number, move = int(rng.integers(PROBLEMS)), SPREAD * rng.choice([-1, 1], len(logs))
         for sign in (1, -1):
             CONSTANTS.__setstate__(dict(zip(DEFAULTS, np.exp(logs + sign * move), strict=True)))
@@ -108,7 +108,7 @@ def tune(pool, rivals, minutes):
         found = pool.map(partial(probe, logs[-1], time.time_ns() % 10**9), ROWS)
         slopes, latest = map(np.array, zip(*found, strict=True))
         means = latest if means is None else 0.85 * means + 0.15 * latest
-        pressure = np.clip(pressure + np.log(means / rival_means / limits), 0, 4)
+        pressure = np.clip(pressure + np.log(means / rival_means / limits), 0, 2)
         slope = (base + pressure) / means @ slopes
         logs.append(logs[-1] - STEP * slope / np.sqrt(np.mean(slope**2)))
         if len(logs) % 10 == 0:

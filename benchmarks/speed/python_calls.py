@@ -3,6 +3,9 @@
 import numpy as np
 
 import adswitch
+from benchmarks.attributes import SETTINGS, Wabbit
+from benchmarks.audiences import VISITORS, audience
+from benchmarks.families import REPORTING
 from benchmarks.speed.peers import PYMAB, pymab_policy, river_policy
 from benchmarks.speed.simulation import ARMS, means
 from benchmarks.speed.timing import fastest, row
@@ -13,6 +16,13 @@ def ours(name, rates, draws):
     for draw in draws:
         arm = policy.choose()
         policy.update(arm, 1.0 if draw < rates[arm] else 0.0)
+
+
+def with_amounts(name, rates, draws):
+    policy = adswitch.make(name, len(rates), seed=1, rewards="amount")
+    for draw in draws:
+        arm = policy.choose()
+        policy.update(arm, 1000 * draw if draw < rates[arm] else 0.0)
 
 
 def in_experiment(name, rates, draws):
@@ -35,6 +45,57 @@ def with_river(name, rates, draws):
     for draw in draws:
         arm = policy.pull(arms)
         policy.update(arm, draw < rates[arm])
+
+
+def with_attributes(policy, contexts, draws):
+    for context, draw in zip(contexts, draws, strict=True):
+        arm = policy.choose(context=context)
+        policy.update(
+            arm, 1.0 if draw < 0.05 + 0.04 * (arm == context["returning"]) else 0.0, context=context
+        )
+
+
+def experiment_with_attributes(contexts, draws):
+    experiment = adswitch.Experiment(4, seed=1, attributes=list(contexts[0]))
+    for context, draw in zip(contexts, draws, strict=True):
+        decision = experiment.decide(context=context)
+        if draw < 0.05 + 0.04 * (decision.arm == context["returning"]):
+            experiment.reward(decision.id)
+
+
+def attribute_rows():
+    problem, draws = audience("One does", REPORTING, 0), np.random.default_rng(2).random(VISITORS).tolist()
+    contexts = problem.contexts()
+
+    def cost(work, rounds=VISITORS):
+        return 1e6 * fastest(work, repeats=2) / rounds
+
+    def tracker(arms, contexts):
+        return cost(lambda: with_attributes(adswitch.make("tracker", arms, seed=1), contexts, draws))
+
+    # The peer gets its lines ready-made, so that only predict and learn are timed.
+    peer = Wabbit(SETTINGS[0], problem, 1)
+    examples = [(peer.choose(context), peer.lines) for context in contexts[:10_000]]
+    pairs = [(lines, [*lines[:-1], "0:0:0.25 " + lines[-1]]) for _, lines in examples]
+    theirs = cost(
+        lambda: [(peer.workspace.predict(a), peer.workspace.learn(b)) for a, b in pairs], len(pairs)
+    )
+    name, usual = "Vowpal Wabbit's predict and learn", tracker(4, contexts)
+    yield row("tracker, 4 arms and 5 attributes", usual, name, theirs, "µs", 0.05)
+    yield row(
+        "`Experiment`, the same",
+        cost(lambda: experiment_with_attributes(contexts, draws)),
+        name,
+        theirs,
+        "µs",
+        0.5,
+    )
+    wide = [
+        each | {f"{key}{copy}": value for copy in range(9) for key, value in each.items()}
+        for each in contexts
+    ]
+    yield row("tracker, 40 arms and 5 attributes", tracker(40, contexts), "4 arms", usual, "µs", 10)
+    yield row("tracker, 4 arms and 50 attributes", tracker(4, wide), "5 attributes", usual, "µs", 10)
 
 
 def microseconds(loop, name, arms, rounds, scale=1.0):
@@ -60,4 +121,11 @@ def measure(quick):
         )
         work = f"`Experiment` at click rates, {arms} arms, {rounds:,} open decisions"
         rows.append(row(work, cost, f"pymab {PYMAB['tracker']}", peer, "µs", 1))
-    return rows
+    for arms in [10] if quick else (2, 10, 100):
+        cost, peer = (
+            microseconds(loop, "tracker", arms, 20_000, 0.05) for loop in (with_amounts, with_pymab)
+        )
+        rows.append(
+            row(f"tracker with amounts, {arms} arms", cost, f"pymab {PYMAB['tracker']}", peer, "µs", 0.5)
+        )
+    return [*rows, *attribute_rows()]

@@ -1,9 +1,13 @@
--- For wrk. Arguments: the size of a batch (0 for the single route), "visitors" or "-", a name for this run.
-local size, visitors, fixed, run, sent = 0, false, nil, "", 0
+-- For wrk. Arguments: the size of a batch (0 for the single route), "visitors", "contexts" or "-", a name for this run.
+local size, kind, fixed, run, sent = 0, "-", nil, "", 0
+local CONTEXT = '{"context":{"device":"d%d","returning":%s,"country":"c%d","source":"s%d","basket":%.2f}}'
 
 local function item()
   sent = sent + 1
-  return visitors and string.format('{"visitor":"%s-%d"}', run, sent) or "{}"
+  if kind == "contexts" then
+    return string.format(CONTEXT, sent % 3, tostring(sent % 2 == 0), sent % 7, sent % 5, sent % 101 * 1.37)
+  end
+  return kind == "visitors" and string.format('{"visitor":"%s-%d"}', run, sent) or "{}"
 end
 
 local function build()
@@ -14,8 +18,8 @@ local function build()
 end
 
 function init(arguments)
-  size, visitors, run = tonumber(arguments[1]), arguments[2] == "visitors", arguments[3]
-  fixed = not visitors and build()
+  size, kind, run = tonumber(arguments[1]), arguments[2], arguments[3]
+  fixed = kind == "-" and build()
 end
 
 function request()

@@ -23,6 +23,7 @@ from tests.service.servers import CLIENT, Process, wait_for
 ARMS = [f"arm {number}" for number in range(10)]
 REFERENCE = "FastAPI, one SQLite commit a request"
 BATCH = 1000
+WITH_ATTRIBUTES = "Decisions with five attributes"
 # With a short window every decision is also learned during the run, as on a server that has been up for long.
 STEADY = {"reward_window_seconds": 0.5}
 
@@ -32,14 +33,14 @@ class Run(NamedTuple):
     p99_ms: float
 
 
-def load(url, seconds, *, connections=64, batch=0, visitors=False):
+def load(url, seconds, *, connections=64, batch=0, visitors=False, attributes=None):
     command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "20s"]
     command += ["-H", f"Authorization: Bearer {CLIENT}", "-s", Path(__file__).with_suffix(".lua")]
     command += [
         url + "/batch" * bool(batch),
         "--",
         str(batch),
-        "visitors" if visitors else "-",
+        "contexts" if attributes else "visitors" if visitors else "-",
         uuid.uuid4().hex,
     ]
     requests, duration, p99, failed = map(int, subprocess.check_output(command).split()[-4:])
@@ -59,7 +60,7 @@ def experiment(server, arms=ARMS, **settings):
 
 
 def on_new_experiment(server, seconds, arms=ARMS, **options):
-    name, url = experiment(server, arms, **STEADY)
+    name, url = experiment(server, arms, attributes=options.get("attributes"), **STEADY)
     run = load(url, seconds, **options)
     server.admin.delete(f"/v1/experiments/{name}").raise_for_status()
     return run
@@ -99,6 +100,7 @@ def against_the_reference(server, reference_url, seconds, rounds):
         "Decisions in batches of 1,000": (batches, 1 / 20),
         "Decisions in batches, each with a new visitor": (batches | {"visitors": True}, None),
         "Decisions among 1,000 arms": ({"arms": [f"arm {number}" for number in range(1000)]}, None),
+        WITH_ATTRIBUTES: ({"attributes": ["device", "returning", "country", "source", "basket"]}, None),
     }
     theirs, ours = [], {work: [] for work in cases}
     for _ in range(rounds):  # In turns, so that a slow spell of the disk meets both sides.
@@ -110,6 +112,8 @@ def against_the_reference(server, reference_url, seconds, rounds):
         yield row(
             f"{work}, SQLite", typical(ours[work]).microseconds, REFERENCE, cost, "µs a decision", limit
         )
+    plain, informed = (typical(ours[work]).microseconds for work in (next(iter(cases)), WITH_ATTRIBUTES))
+    yield row(f"{WITH_ATTRIBUTES}, SQLite", informed, "without them", plain, "µs a decision", 1 / 0.7)
     yield row(
         "p99 at 64 connections, SQLite", typical(ours[next(iter(cases))]).p99_ms, REFERENCE, p99, "ms", 1
     )

@@ -140,3 +140,14 @@ def test_a_click_is_no_order_but_a_receipt_can_send_one(visit):
         tell([await adswitch.earned("e", 49.5, "order 1"), await adswitch.earned("e", 49.5, "order 1")]);""",
     )
     assert (visit.open(), visit.web.total("reward")) == (["accepted", "duplicate"], 49.5)
+
+
+def test_it_offers_the_device_the_language_and_the_referrer(visit):
+    visit.web.put(attributes=["device", "language", "referrer", "plan"], origins=["*"])
+    visit.page(
+        '<script>adswitchContext = { plan: "pro" }</script>SNIPPET',
+        """patient(); await until(() => window.adswitch);
+        await (await adswitch.decide("e")).reward(); tell(navigator.language.slice(0, 2));""",
+    )
+    own = {"device": "desktop", "language": visit.open(), "referrer": "direct", "plan": "pro"}
+    assert [json.loads(row[1]) for row in visit.web.rows("contexts")] == [own]

@@ -1,6 +1,8 @@
 """What is best now, when that changed, and how to split the next period's traffic."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from operator import attrgetter
 from typing import Any, Unpack
 
 import numpy as np
@@ -8,9 +10,11 @@ from numpy.typing import NDArray
 
 from adswitch import checks
 from adswitch.analysis.evidence import as_coins, evidence
+from adswitch.analysis.parts import find_parts, part_of
 from adswitch.analysis.split import next_split
 from adswitch.analysis.traffic import ExpectedSplit, mismatch
 from adswitch.assessment.assess import assess, beaten_by
+from adswitch.assessment.segments import Judged, of_taste, segments
 from adswitch.logs.engine import Progress
 from adswitch.logs.log import Log, whole
 from adswitch.logs.options import LogOptions
@@ -54,6 +58,21 @@ class BestChange:
     best: str
 
 
+@dataclass(frozen=True)
+class Segment:
+    """The visitors for whom each attribute in `where` has one of its values, or lies in its range."""
+
+    where: dict[str, Any]
+    share: float
+    analysis: "Analysis"
+
+    def as_json(self) -> dict[str, Any]:
+        found = self.analysis.as_json()
+        return {"where": self.where, "share": self.share} | {
+            key: found[key] for key in ("leader", "best", "changes", "arms")
+        }
+
+
 @dataclass(frozen=True, eq=False)
 class Analysis:
     """`leader` looks best now. `best` is confirmed, or None when the log cannot tell yet.
@@ -70,6 +89,7 @@ class Analysis:
     recent_from: int
     traffic_mismatch: str | None
     beaten: list[str]
+    segments: Sequence[Segment] = ()
 
     @property
     def best(self) -> str | None:
@@ -108,6 +128,7 @@ class Analysis:
             "best": self.best,
             "beaten": self.beaten,
             "changes": [asdict(change) for change in self.changes],
+            "segments": [segment.as_json() for segment in self.segments],
             "arms": {
                 name: vars(arm)
                 | {
@@ -168,11 +189,35 @@ def analyze(
         raise ValueError(f"this log has been read already: give {', '.join(options)} to read_log")
     log = sources if isinstance(sources, Log) else read_log(sources, progress=progress, **options)
     warning = mismatch(log, expect_split)
+    analysis = _judged(log, error_rate, warning).detail
+    if not (rows := log.visits):
+        return analysis
+    wheres, parts, searched = find_parts(log, rows)
+
+    def judge(own: list[int]) -> Judged[Analysis]:
+        return _judged(part_of(log, rows.only(np.isin(parts, own))), error_rate, warning)
+
+    found = [
+        Segment(where, float(judged.detail.log.trials.sum() / log.trials.sum()), judged.detail)
+        for where, judged in (segments(wheres, judge, error_rate / searched) if wheres else ())
+    ]
+    if not found:
+        return analysis
+    within = [change for segment in found for change in segment.analysis.verdict.changes]
+    changes = tuple(of_taste(analysis.verdict.changes, within, attrgetter("best")))
+    return replace(
+        analysis, verdict=replace(analysis.verdict, changes=changes, last_best=None), segments=found
+    )
+
+
+def _judged(log: Log, error_rate: float, warning: str | None) -> Judged[Analysis]:
     found = evidence(log, trusted=not warning)
     assessment = assess(found.counts, error_rate)
     verdict, traffic = found.in_log_periods(assessment.verdict), log.trials.sum(axis=1)
     # The last period may have just begun.
-    weights = next_split(found, [*verdict.idle, *verdict.thin], traffic[traffic > 0][-2:].max(), error_rate)
+    weights = next_split(
+        found, [*verdict.idle, *verdict.thin], traffic[traffic > 0][-2:].max(initial=1), error_rate
+    )
     count = len(log.labels)
     recent_from = max(0, count - max(RECENT_PERIODS, count // 20), *(c.period for c in verdict.changes))
     status = dict.fromkeys(verdict.thin, "thin") | dict.fromkeys(verdict.idle, "idle")
@@ -193,4 +238,6 @@ def analyze(
         )
     leader = None if assessment.leader is None else log.arms[assessment.leader]
     beaten = [log.arms[arm] for arm in beaten_by(assessment.leader, found.counts, error_rate)]
-    return Analysis(log, error_rate, verdict, leader, arms, recent_from, warning, beaten)
+    analysis = Analysis(log, error_rate, verdict, leader, arms, recent_from, warning, beaten)
+    times = found.tally.first_times if found.tally else np.arange(count, dtype=float)
+    return Judged(found.counts, times, assessment, analysis)

@@ -91,7 +91,7 @@ def replay(
 
     Raises ValueError where the log cannot support an estimate. docs/statistics.md has the estimators.
     """
-    from adswitch.analysis.tape import Tape, play
+    from adswitch.analysis.tape import Tape, play, play_with_attributes
     from adswitch.policies.registry import builder, for_amounts, make
 
     specs = [policies] if isinstance(policies, str) else list(dict.fromkeys(policies))
@@ -115,7 +115,10 @@ def replay(
         policy = make(spec, len(log.arms), horizon=horizon, seed=seed)
         if log.provenance.amounts:
             policy = for_amounts(spec, builder(spec))(arms=len(log.arms), horizon=horizon, seed=seed)
-        play(tape, policy, progress)
+        if log.context and getattr(policy, "uses_attributes", False):
+            play_with_attributes(tape, policy, log, progress)
+        else:
+            play(tape, policy, progress)
         _check_weights(spec, tape.weight, log)
         if learns(spec) and tape.rounds < max(FEWEST_ROUNDS, len(log.arms)):
             raise ValueError(

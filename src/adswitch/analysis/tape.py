@@ -1,6 +1,7 @@
 """Play a policy along logged decisions, compiled."""
 
 import math
+import random
 from functools import partial
 from typing import Any, cast
 
@@ -68,6 +69,31 @@ class _Uncompiled(PlainPolicy):
 
     def chance(self, arm: int) -> float:
         return math.nan
+
+
+def play_with_attributes(tape: Tape, policy: Any, log: Decisions, progress: Progress | None) -> None:
+    """A choice is for one visitor, and cannot wait. So a row is accepted in proportion to its weight."""
+    names, dice = [column.name for column in log.context], random.Random(tape.random.a)
+    for first in range(0, len(log.arm), SLICE // 8):
+        part = slice(first, first + SLICE // 8)
+        cells = [
+            (
+                each.cells[part]
+                if each.values is None
+                else np.array([None, *each.values], object)[each.cells[part]]
+            ).tolist()
+            for each in log.context
+        ]
+        logged = (x[part].tolist() for x in (log.arm, log.reward, log.probability))
+        for row, (shown, reward, probability, *values) in enumerate(zip(*logged, *cells, strict=True), first):
+            context = dict(zip(names, values, strict=True))
+            tape.weight[row] = weight = policy.probabilities(context=context)[shown] / probability
+            if dice.random() < tape.pace * weight:
+                tape.accepted[row] = max(1.0, tape.pace * weight)
+                policy.update(shown, reward, context)
+                tape.rounds += 1
+        if progress:
+            progress(min(part.stop / len(log.arm), 1))
 
 
 def play(tape: Tape, policy: Any, progress: Progress | None) -> None:

@@ -35,6 +35,9 @@ class Counts:
         """How many of these trials stand for one view."""
         return self.coins.flips if self.coins else 1.0
 
+    def of_groups(self, groups: list[int]) -> Self:
+        return replace(self, trials=self.trials[groups], rewards=self.rewards[groups])
+
     def as_flips(self, coins: Coins) -> Self:
         """For counts whose rewards are amounts."""
         trials = self.trials * coins.flips

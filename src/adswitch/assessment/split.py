@@ -25,6 +25,17 @@ SUSPICION = 2.2
 TIE = 0.04
 
 
+def raised(chances: list[float], lead: int, floors: list[float] | None) -> list[float]:
+    """The chances with the even share, and with `floors` beside the one at the position `lead`."""
+    top, even = chances[lead], EVEN / len(chances)
+    if floors:
+        chances = [
+            own if own > top * floor else top * floor for own, floor in zip(chances, floors, strict=True)
+        ]
+    scale = (1 - EVEN) / sum(chances)
+    return [scale * own + even for own in chances]
+
+
 @dataclass(eq=False)
 class Confirmation:
     """What the rivals of any leader need, as of one moment.
@@ -44,13 +55,16 @@ class Confirmation:
     def split(self, arms: list[int], chances: Floats) -> Floats:
         """Adjust the policy's `chances` for these `arms`."""
         lead = int(chances.argmax())
-        if arms[lead] not in self._needs:
-            self._needs[arms[lead]] = self._find_needs(arms[lead])
-        views, ties, weight = self._needs[arms[lead]]
+        return np.array(raised(chances.tolist(), lead, self.floors(arms, arms[lead])))
+
+    def floors(self, arms: list[int], leader: int) -> list[float]:
+        """The least traffic for each of these arms, where the leader's is 1."""
+        if leader not in self._needs:
+            self._needs[leader] = self._find_needs(leader)
+        views, ties, weight = self._needs[leader]
         views, ties = views[arms], ties[arms]
         usual = weight / math.sqrt(np.count_nonzero(views) or 1)
-        weights = np.maximum(chances, chances[lead] * np.maximum(np.minimum(views / self.span, usual), ties))
-        return np.asarray((1 - EVEN) / weights.sum() * weights + EVEN / len(arms))
+        return list(np.maximum(np.minimum(views / self.span, usual), ties).tolist())
 
     def _find_needs(self, leader: int) -> tuple[Floats, Floats, float]:
         """How many views would show each arm behind `leader`, how nearly they are level, and its weight."""

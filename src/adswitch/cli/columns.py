@@ -27,6 +27,7 @@ _OPTIONS = (
         "--trials", metavar="COLUMN", help="How often it was shown. Without one, each row is one trial."
     ),
     click.option("--probability", metavar="COLUMN", help="The chance with which the arm was chosen."),
+    click.option("--context", metavar="A,B", help="Columns that hold visitors' attributes."),
     click.option("--arms", metavar="A,B", help="Read these arms only."),
     click.option(
         "--cumulative/--no-cumulative",

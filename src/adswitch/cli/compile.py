@@ -20,10 +20,12 @@ def command(policies: tuple[str, ...], serving_only: bool, as_json: bool) -> Non
     if not (folder := cache.writable()):
         raise ValueError("there is no folder to keep compiled code in: set NUMBA_CACHE_DIR to a writable one")
     for spec in policies:
-        if serving_only or adswitch.make(spec, horizon=1000).live:
-            warm_up(spec)
+        policy = adswitch.make(spec, horizon=1000)
+        if serving_only or policy.live:
+            warm_up(spec, policy.uses_attributes)
         if not serving_only:
-            policy = adswitch.make(spec, horizon=1000)
+            if policy.uses_attributes:
+                policy.update(policy.choose(context={}), 0.0, {})
             policy.update(policy.choose(), 0.0)
             adswitch.simulate(adswitch.Scenario([0.5, 0.5], horizon=1000), spec, runs=1)
     print_json({"folder": str(folder), "policies": policies}) if as_json else say(

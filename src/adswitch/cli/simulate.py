@@ -50,7 +50,8 @@ def command(
 ) -> None:
     """Compare policies on a scenario or on your own click log.
 
-    SCENARIO is a TOML file or an example: swap (the default), headlines, drift, payouts, shop or steady.
+    SCENARIO is a TOML file or an example: swap (the default), headlines, drift, devices, payouts, shop
+    or steady.
     """
     from adswitch.policies.registry import DEFAULT_POLICY
     from adswitch.reports import simulation_text as text
@@ -70,7 +71,7 @@ def command(
     rivals = [] if scenario.rewards == "amount" else [*["adswitch"] * (len(scenario.arms) == 2), "thompson"]
     policies = policies or (DEFAULT_POLICY, *rivals, "uniform")
     if runs is None:
-        runs = min(max(DEFAULT_ROUNDS // scenario.horizon, 2), 100)
+        runs = min(max(DEFAULT_ROUNDS // (100 if scenario.visitors else 1) // scenario.horizon, 2), 100)
     with chosen_executor(scheduler) as executor, progress_bar("Simulating") as progress:
         results = simulate(
             scenario,

@@ -2,9 +2,9 @@
 
 import asyncio
 import ssl
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import cast
+from typing import Any, cast
 
 from adswitch.client import calls, wire
 from adswitch.client.calls import CallerId, Decision, Result
@@ -29,9 +29,16 @@ class AsyncClient:
         request_id: CallerId | None = None,
         among: Sequence[str] | None = None,
         preview: bool = False,
+        context: Mapping[str, Any] | None = None,
     ) -> Decision:
         """The arm to show, or `default` if the service is slow, down or refuses."""
-        request = {"visitor": visitor, "request_id": request_id, "among": among, "preview": preview}
+        request = {
+            "visitor": visitor,
+            "request_id": request_id,
+            "among": among,
+            "preview": preview,
+            "context": context,
+        }
         return (await self._run(calls.decide(experiment, [request], default)))[0]
 
     async def decide_many(self, experiment: str, requests: calls.Requests, *, default: str) -> list[Decision]:

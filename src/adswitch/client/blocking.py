@@ -4,7 +4,7 @@ import os
 import socket
 import ssl
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from time import monotonic
@@ -31,9 +31,16 @@ class Client:
         request_id: CallerId | None = None,
         among: Sequence[str] | None = None,
         preview: bool = False,
+        context: Mapping[str, Any] | None = None,
     ) -> Decision:
         """The arm to show, or `default` if the service is slow, down or refuses."""
-        request = {"visitor": visitor, "request_id": request_id, "among": among, "preview": preview}
+        request = {
+            "visitor": visitor,
+            "request_id": request_id,
+            "among": among,
+            "preview": preview,
+            "context": context,
+        }
         return (self._run(calls.decide(experiment, [request], default)))[0]
 
     def decide_many(self, experiment: str, requests: calls.Requests, *, default: str) -> list[Decision]:

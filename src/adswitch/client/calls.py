@@ -6,6 +6,7 @@ import math
 import secrets
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, TypeAlias, TypeVar
 from urllib.parse import quote
 
@@ -39,6 +40,7 @@ def decide(experiment: str, requests: Requests, default: str) -> Call[list[Decis
         {**each, "request_id": secrets.token_hex()} if each.get("request_id") is None else each
         for each in requests
     ]
+    items = [{**item, "context": _finite(item["context"])} if item.get("context") else item for item in items]
     path = f"/v1/experiments/{quote(experiment, safe='')}/decisions/batch"
     return [
         Decision(default, error=str(reply))
@@ -46,6 +48,13 @@ def decide(experiment: str, requests: Requests, default: str) -> Call[list[Decis
         else Decision(reply["arm"], reply["id"], reply["probability"], reply["payload"])
         for reply in (yield from _in_batches(path, "requests", items, "decisions"))
     ]
+
+
+def _finite(context: Mapping[str, Any]) -> dict[str, Any]:
+    """JSON has no NaN, and NumPy's and Decimal's numbers would go as text."""
+    plain = {name: value.item() if hasattr(value, "item") else value for name, value in context.items()}
+    numbers = {name: float(value) for name, value in plain.items() if isinstance(value, float | Decimal)}
+    return plain | {name: value if math.isfinite(value) else None for name, value in numbers.items()}
 
 
 def reward(rewards: Rewards, event_id: CallerId | None = None) -> Call[list[str]]:

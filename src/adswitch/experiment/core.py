@@ -1,19 +1,24 @@
 """The rules of deciding and rewarding. `Experiment` and the service both run these, on their own records."""
 
 import math
+from bisect import bisect
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from itertools import accumulate
 from random import Random
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from adswitch.assessment.tally import MOST_POOLS, VIEWS
-from adswitch.experiment import settling
+from adswitch.experiment import personal, settling
 from adswitch.experiment.knowledge import Knowledge
 from adswitch.experiment.learners import Learner, Places, learner_for, new_policy
 from adswitch.experiment.progress import NEVER, News, Progress
 from adswitch.experiment.records import COLUMNS, UNPAID, Columns, Record, Records
+from adswitch.experiment.segmented import Codes
 from adswitch.experiment.settings import Settings
+from adswitch.policies.attributes.codebook import Context
 from adswitch.policies.registry import parse_spec
 
 RewardStatus = Literal["accepted", "duplicate", "late", "unknown"]
@@ -48,6 +53,8 @@ def spacing(knowledge: Knowledge) -> tuple[int, int]:
 def _check_fit(policy: Any, settings: Settings) -> None:
     if not policy.live and [arm.status for arm in settings.arms] != ["active"] * len(policy.arms):
         raise ValueError(f"{settings.policy} cannot add, pause or retire arms; tracker can")
+    if settings.attributes and not policy.uses_attributes:
+        raise ValueError(f"{settings.policy} cannot use attributes; tracker can")
 
 
 def _fixed(settings: Settings) -> object:
@@ -86,6 +93,14 @@ class Core:
         self.amounts = settings.rewards == "amount"
         self.live: bool = self.learner.policy.live
         self.progress.set_arms(len(settings.arms))
+        policy, knowledge = self.learner.policy, self.learner.knowledge
+        if knowledge.taught and not policy.attributes.names.issubset(settings.attributes):
+            del policy.attributes  # What was learned is mixed up with an attribute that is no longer wanted.
+            knowledge = replace(knowledge, taught=(), segmented=None)
+        if new := [name for name in settings.attributes if name not in policy.attributes.names]:
+            policy.attributes.add(new)
+            knowledge = replace(knowledge, taught=knowledge.taught or (self.progress.next,) * personal.STEPS)
+        self.learner.knowledge = knowledge
 
     def change(self, settings: Settings, now: float) -> None:
         """Take on new settings and keep the evidence. If they are refused, nothing changes."""
@@ -128,30 +143,42 @@ class Core:
         return places
 
     def decide(
-        self, now: float, places: Places, visitor: Hashable | None, request: Hashable | None
+        self,
+        now: float,
+        places: Places,
+        visitor: Hashable | None,
+        request: Hashable | None,
+        context: Context | None,
     ) -> tuple[int, int, int, float]:
-        """The number, token, arm and probability of a new decision, or of the one that the keys have."""
+        """The number, token, arm and probability of a new decision, or of the one that the keys have.
+
+        Here and below, `context` is what `Settings.kept_of` gives.
+        """
         if (visitor is not None or request is not None) and (
             record := self._again(now, places, visitor, request)
         ):
             return record.number, record.token, record.arm, record.probability
         if self.progress.next >= self._due_number or not self._calm_from <= now < self._due_time:
             self._keep_up(now)
-        choice = self._draw(places)
-        return self.progress.next, self._record(now, choice, visitor, request), choice[0], choice[1]
+        choice = self._draw(places, context)
+        return self.progress.next, self._record(now, choice, visitor, request, context), choice[0], choice[1]
 
-    def offer(self, now: float, places: Places, visitor: Hashable | None) -> tuple[Choice, float]:
+    def offer(
+        self, now: float, places: Places, visitor: Hashable | None, context: Context | None
+    ) -> tuple[Choice, float]:
         """For a live policy: a choice that counts only once it is taken up, and how long it is sticky."""
         if visitor is not None and (record := self._sticky(visitor, places, now)):
             choice = Choice(record.arm, record.probability, record.holdout, record.held, record.pool)
             return choice, self.settings.sticky_seconds - (now - record.time)
         if self.is_stale(now):
             self._keep_up(now)
-        return Choice(*self._draw(places)), self.settings.sticky_seconds
+        return Choice(*self._draw(places, context)), self.settings.sticky_seconds
 
-    def take_up(self, now: float, choice: Choice, visitor: Hashable | None, request: Hashable) -> None:
+    def take_up(
+        self, now: float, choice: Choice, visitor: Hashable | None, request: Hashable, context: Context | None
+    ) -> None:
         if not self._again(now, (choice.arm,), visitor, request):
-            self._record(now, choice, visitor, request)
+            self._record(now, choice, visitor, request, context)
 
     def _again(
         self, now: float, places: Places, visitor: Hashable | None, request: Hashable | None
@@ -165,12 +192,16 @@ class Core:
                 self.records.claim(request, record.number)
         return record
 
-    def _draw(self, places: Places) -> tuple[int, float, float, int, int]:
+    def _draw(self, places: Places, context: Context | None) -> tuple[int, float, float, int, int]:
         """The fields of a `Choice`."""
         held, share = 0, self.settings.holdout
         if share and self.dice.random() < share:
             held, position = 1, self.dice.randrange(len(places))
-            arm, probability = places[position], self.chances(places)[position]
+            arm, probability = places[position], self.chances(places, context)[position]
+        elif context is not None:
+            chances = self.learner.chances_for(places, context)
+            position = bisect(list(accumulate(chances[:-1])), self.dice.random())
+            arm, probability = places[position], (1 - share) * chances[position] + share / len(places)
         else:
             arm, probability = self.learner.choose(places, self.dice)
             if share:
@@ -185,10 +216,13 @@ class Core:
         choice: tuple[int, float, float, int, int],
         visitor: Hashable | None,
         request: Hashable | None,
+        context: Context | None,
     ) -> int:
         """Returns the new decision's token."""
         records, progress, number = self.records, self.progress, self.progress.next
         token = records.add(number, now, *choice)
+        if context:
+            records.describe(number, context)
         if number == progress.settled:
             self._settle_by(now + self.settings.reward_window_seconds)
         progress.next = number + 1
@@ -199,13 +233,13 @@ class Core:
             records.claim(request, number)
         return token
 
-    def preview(self, now: float, places: Places, visitor: Any) -> tuple[int, float]:
+    def preview(self, now: float, places: Places, visitor: Any, context: Context | None) -> tuple[int, float]:
         """An arm and its probability, with nothing recorded."""
         if visitor is not None and (record := self._sticky(visitor, places, now)):
             return record.arm, record.probability
         if self.is_stale(now):
             self._keep_up(now)
-        chances = self.chances(places)
+        chances = self.chances(places, context)
         # Seeded by the visitor, so that asking again does not make their page flicker.
         [position] = Random(visitor).choices(range(len(places)), chances)
         return places[position], chances[position]
@@ -224,10 +258,11 @@ class Core:
             pools.append(arms)
         return pools.index(arms) + 1
 
-    def chances(self, places: Places) -> list[float]:
+    def chances(self, places: Places, context: Context | None = None) -> list[float]:
         """Each arm's chance of being the next decision, through the policy or the holdout."""
-        share = self.settings.holdout
-        return [(1 - share) * own + share / len(places) for own in self.learner.chances(places)]
+        share, learner = self.settings.holdout, self.learner
+        chances = learner.chances(places) if context is None else learner.chances_for(places, context)
+        return [(1 - share) * own + share / len(places) for own in chances]
 
     def reward(self, now: float, record: Record | None, value: float, event: Hashable | None) -> RewardStatus:
         records, progress = self.records, self.progress
@@ -296,12 +331,9 @@ class Core:
             self.settle(now, most)
         settling.watch_clock(progress, now, self.records.longest_pause)
         if stale or progress.prune_at <= now:
-            counted = self.learner.knowledge.tally.decisions
-            if progress.prune_at <= now and counted < progress.settled:
+            if progress.prune_at <= now and self.counted() < progress.settled:
                 self.renew(now)
-            if settling.prune(
-                progress, self.records, self.settings, self.learner.knowledge.tally.decisions, most
-            ):
+            if settling.prune(progress, self.records, self.settings, self.counted(), most):
                 self.learned |= not self.live
         self._due_time = self._matures_at if self.live else min(self._matures_at, progress.settle_at)
 
@@ -309,12 +341,32 @@ class Core:
         for columns in settling.settle(self.progress, self.records, self.settings, now, most):
             self.learner.teach(columns)
 
+    def counted(self) -> int:
+        """Nothing more is to be learned from the records below this number."""
+        knowledge = self.learner.knowledge
+        rewarded = (each.number for each in self.progress.news if knowledge.taught)
+        return min([knowledge.tally.decisions, *knowledge.taught, *rewarded])
+
+    def codes(self, learning: bool) -> Codes | None:
+        """With attributes, the codes of the uncounted decisions and of the news."""
+        if not self.settings.attributes:
+            return None
+        return personal.codes_of(
+            self.learner.policy.attributes, self.records, self.learner.knowledge, self.progress, learning
+        )
+
     def uncounted(self) -> Columns:
         """The decisions that the knowledge lacks."""
         return self.records.columns(self.learner.knowledge.tally.decisions, self.progress.next)
 
     def renew(self, now: float) -> None:
-        self.learner.knowledge = self.learner.knowledge.updated(self.uncounted(), self.progress.news, now)
+        learner, codes = self.learner, self.codes(learning=True)
+        learner.knowledge = learner.knowledge.updated(self.uncounted(), self.progress.news, now, codes)
+        if codes:
+            window = self.settings.reward_window_seconds
+            learner.knowledge = personal.taught(
+                learner.policy.attributes, self.records, learner.knowledge, self.progress, codes, window
+            )
         self.progress.news = []
         self.learner.absorb(self.settings)
         self.learned = True

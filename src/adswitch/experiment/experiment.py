@@ -24,6 +24,7 @@ from adswitch.experiment.memory import Memory
 from adswitch.experiment.progress import News, Progress
 from adswitch.experiment.results import Snapshot
 from adswitch.policies import registry, storage
+from adswitch.policies.attributes.codebook import Context
 from adswitch.policies.policy import checked_seed
 from adswitch.stats.betting import run_bets
 from adswitch.stats.contrast import randomised_contrast
@@ -103,6 +104,7 @@ class Experiment:
         request_id: CallerId | None = None,
         among: Iterable[Arm] | None = None,
         preview: bool = False,
+        context: Context | None = None,
     ) -> Decision:
         """Choose an arm for one view.
 
@@ -111,18 +113,21 @@ class Experiment:
             request_id: A request that is repeated with the same id gets the same decision.
             among: The arms that this view may get.
             preview: Record nothing.
+            context: The visitor's attributes. Only those listed in `attributes` are used and kept.
         """
         visitor_key = None if visitor is None else _key("v", visitor, "visitor")
         request_key = None if request_id is None else _key("r", request_id, "request_id")
         core = self._core
         with self._lock:
             places = core.active if among is None else core.allowed(among)
+            if context is not None or core.settings.attributes:
+                context = core.settings.kept_of(context)
             if preview:
-                place, probability = core.preview(self.clock(), places, visitor_key)
+                place, probability = core.preview(self.clock(), places, visitor_key, context)
                 decision_id = None
             else:
                 number, token, place, probability = core.decide(
-                    self.clock(), places, visitor_key, request_key
+                    self.clock(), places, visitor_key, request_key, context
                 )
                 decision_id = (
                     (((number << ARM_BITS | place) ^ self._mask) << 64 ^ token % 2**64).to_bytes(16).hex()
@@ -210,6 +215,7 @@ class Experiment:
                 "settings": asdict(core.settings),
                 "progress": asdict(core.progress),
                 "dice": core.dice.getstate(),
+                "contexts": list(self._memory.described.items()),
                 "claims": list(self._memory.claims.items()),
             }
             parts = {
@@ -237,6 +243,7 @@ class Experiment:
             progress.news = [News(*each) for each in progress.news]
             memory, dice = Memory(progress.kept, arrays["records"].tobytes()), Random()
             memory.claims.update(description["claims"])
+            memory.described.update(description["contexts"])
             kind, words, spare = description["dice"]
             dice.setstate((kind, tuple(words), spare))
             policy = registry.from_bytes(arrays["policy"].tobytes())
@@ -263,10 +270,17 @@ class Experiment:
         return f"<Experiment {self.name!r}: {len(core.places)} arms, {core.progress.next:,} decisions>"
 
 
-def warm_up(policy: str) -> None:
+def warm_up(policy: str, attributes: bool = False) -> None:
     """Compile what an experiment with this policy runs, so that no decision has to wait for that."""
     rewards = registry.parse_spec(policy)[1].get("rewards", "click")
-    experiment = Experiment(2, policy=policy, rewards=rewards, horizon=1000, reward_window_seconds=1e-9)
+    experiment = Experiment(
+        2,
+        policy=policy,
+        rewards=rewards,
+        attributes=["any"] * attributes,
+        horizon=1000,
+        reward_window_seconds=1e-9,
+    )
     for _ in range(100):
         experiment.decide()
     if experiment.results()["adjustable"]:

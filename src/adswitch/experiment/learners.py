@@ -11,9 +11,11 @@ import numpy as np
 from adswitch.assessment.split import Confirmation
 from adswitch.assessment.tally import VIEWS
 from adswitch.experiment.knowledge import Knowledge
+from adswitch.experiment.personal import PersonalSplit
 from adswitch.experiment.records import Columns
 from adswitch.experiment.settings import Settings
 from adswitch.policies import registry
+from adswitch.policies.attributes.codebook import Context
 from adswitch.stats.noise import Floats
 
 Places: TypeAlias = tuple[int, ...]
@@ -64,6 +66,9 @@ class OrderedLearner:
     def chances(self, places: Places) -> list[float]:
         return list(self.policy.probabilities().values())
 
+    def chances_for(self, places: Places, context: Context) -> list[float]:
+        return self.chances(places)
+
     def choose(self, places: Places, dice: Random) -> tuple[int, float]:
         return self.policy.choose(), self.policy.last_probability
 
@@ -81,6 +86,7 @@ class LiveLearner:
         self._ahead: Any = None
         self._confirmation: Confirmation | None = None
         self._splits: dict[Places, tuple[list[float], list[float]]] = {}
+        self._blind: dict[Places, list[float]] = {}
         self._last_places: Places = ()
         self._last_split: tuple[list[float], list[float]] = ([], [])
 
@@ -108,7 +114,11 @@ class LiveLearner:
         self._confirmation = (
             Confirmation(tally.counts(True, maturity), awaited, span) if settings.confirm else None
         )
-        self._splits, self._last_places = {}, ()
+        self._splits, self._last_places, self._blind = {}, (), {}
+        if settings.attributes:
+            self._personal = PersonalSplit(
+                self.policy.attributes, self.knowledge, settings, self._confirmation
+            )
 
     def _unabsorbed(self, stop: int) -> tuple[int, Floats]:
         """The first period that the policy has not taken in whole, and what it lacks of each up to `stop`."""
@@ -125,6 +135,16 @@ class LiveLearner:
     def chances(self, places: Places) -> list[float]:
         return self._split(places)[0]
 
+    def chances_for(self, places: Places, context: Context) -> list[float]:
+        return self._personal.chances(places, self._blind.get(places) or self._policys_own(places), context)
+
+    def _policys_own(self, places: Places) -> list[float]:
+        if len(self._blind) == MOST_SPLITS:
+            self._splits, self._blind = {}, {}
+        among = places if len(places) < len(self._ahead.arms) else None
+        self._blind[places] = list(self._ahead.probabilities(among).values())
+        return self._blind[places]
+
     def choose(self, places: Places, dice: Random) -> tuple[int, float]:
         chances, ends = self._last_split if places is self._last_places else self._split(places)
         position = bisect(ends, dice.random())
@@ -133,10 +153,7 @@ class LiveLearner:
     def _split(self, places: Places) -> tuple[list[float], list[float]]:
         """The chances, and their running sum without the last, which rounding could leave below 1."""
         if places not in self._splits:
-            if len(self._splits) == MOST_SPLITS:
-                self._splits.clear()
-            among = places if len(places) < len(self._ahead.arms) else None
-            chances = list(self._ahead.probabilities(among).values())
+            chances = self._policys_own(places)
             if self._confirmation and len(places) > 1:
                 chances = self._confirmation.split(list(places), np.array(chances)).tolist()
             self._splits[places] = chances, list(accumulate(chances[:-1]))

@@ -2,8 +2,8 @@
 
 import struct
 from collections import OrderedDict
-from collections.abc import Hashable
-from typing import ClassVar
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,7 @@ class Memory:
     def __init__(self, first: int = 0, rows: bytes = b"") -> None:
         self.first, self.rows = first, bytearray(rows)
         self.claims: OrderedDict[Hashable, int] = OrderedDict()  # oldest first
+        self.described: dict[int, Mapping[str, Any]] = {}
         self.reseed()
 
     def reseed(self) -> None:
@@ -34,6 +35,12 @@ class Memory:
         token = self._new_token()
         self.rows += _pack(number, token, time, arm, probability, holdout, held, pool, UNPAID, 0.0, 0)
         return token
+
+    def describe(self, number: int, context: Mapping[str, Any]) -> None:
+        self.described[number] = context
+
+    def contexts(self, numbers: Sequence[int]) -> list[Mapping[str, Any]]:
+        return [self.described.get(number) or {} for number in numbers]
 
     def get(self, number: int) -> Record | None:
         offset = (number - self.first) * _SIZE
@@ -64,6 +71,8 @@ class Memory:
     def drop(self, start: int, stop: int) -> None:
         del self.rows[: (stop - start) * _SIZE]
         self.first = stop
+        for number in range(start, stop) if self.described else ():
+            self.described.pop(number, None)
         while self.claims:
             key, number = self.claims.popitem(last=False)
             if number >= stop:

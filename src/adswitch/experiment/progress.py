@@ -1,7 +1,12 @@
 """The small counts that change with every decision or reward."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 NEVER = 1e18
 
@@ -48,3 +53,9 @@ class Progress:
         settled = self.settled_decisions, self.settled_reward
         for counts in (self.decisions, self.reward, *settled, self.late, self.orders):
             counts[:] = (counts + [0] * arms)[:arms]  # type: ignore[assignment]
+
+
+def news_columns(news: Sequence[News]) -> list[NDArray[Any]]:
+    """An array for each field."""
+    columns = np.fromiter(chain.from_iterable(news), float).reshape(len(news), len(News._fields)).T
+    return [*columns[:3].astype(np.intp), *columns[3:]]

@@ -2,7 +2,7 @@
 
 import secrets
 import struct
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -48,6 +48,11 @@ class Records(Protocol):
     ) -> int:
         """Keep the next decision, and return its token."""
 
+    def describe(self, number: int, context: Mapping[str, Any]) -> None:
+        """Keep the attributes of a decision's visitor."""
+
+    def contexts(self, numbers: Sequence[int]) -> list[Mapping[str, Any]]: ...
+
     def replace(self, record: Record) -> None: ...
 
     def claimed(self, key: Hashable) -> Record | None: ...
@@ -60,4 +65,4 @@ class Records(Protocol):
         """Hear of decisions that have settled (`trials` is 1), or of what such have gained since (0)."""
 
     def drop(self, start: int, stop: int) -> None:
-        """Forget the oldest decisions, with their claims."""
+        """Forget the oldest decisions, with their claims and attributes."""

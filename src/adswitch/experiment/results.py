@@ -3,18 +3,24 @@
 import pickle
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
 
-from adswitch.assessment.assess import assess
-from adswitch.assessment.tally import Tally
+from adswitch.assessment.assess import ERROR_RATE, assess
+from adswitch.assessment.counts import Counts
+from adswitch.assessment.segments import Judged, of_taste, segments
+from adswitch.assessment.tally import VIEWS, Tally
 from adswitch.experiment.core import Core, spacing
 from adswitch.experiment.knowledge import Knowledge
 from adswitch.experiment.learners import LiveLearner
+from adswitch.experiment.personal import LATEST_PERIODS
 from adswitch.experiment.progress import Progress
 from adswitch.experiment.records import Columns
+from adswitch.experiment.segmented import Codes, Segmented
 from adswitch.experiment.settings import Settings
+from adswitch.stats.noise import Mask
 from adswitch.stats.verdict import Change
 
 
@@ -33,12 +39,17 @@ class Snapshot:
     stale: LiveLearner | None  # a copy, if a decision would meet a new split
     live: bool
     identified: int | None
+    codes: Codes | None
 
     @classmethod
     def of(cls, core: Core, now: float) -> Self:
         """Taking one changes no later decision."""
         learner, weights = core.learner, dict(zip(core.active, core.chances(core.active), strict=True))
-        stale = learner.copy() if isinstance(learner, LiveLearner) and core.is_stale(now) else None
+        stale = (
+            learner.copy()
+            if isinstance(learner, LiveLearner) and core.is_stale(now) and not core.settings.attributes
+            else None
+        )
         identified = learner.policy.best if learner.policy.identifies else None
         progress = pickle.loads(pickle.dumps(core.progress))  # A deep copy, and far quicker than `deepcopy`.
         return cls(
@@ -51,9 +62,17 @@ class Snapshot:
             stale,
             core.live,
             identified,
+            core.codes(learning=False) if learner.knowledge.segmented else None,
         )
 
     def _weights(self, knowledge: Knowledge) -> dict[int, float]:
+        if (
+            self.settings.attributes
+        ):  # Each visitor has a split of their own, so this is the latest traffic's.
+            latest = knowledge.tally.sums[VIEWS, :, -LATEST_PERIODS:].sum(axis=(0, 1))
+            views = {place: latest[place] + weight for place, weight in self.weights.items()}
+            total = sum(views.values())
+            return {place: float(count / total) for place, count in views.items()}
         if not (learner := self.stale):
             return self.weights
         learner.knowledge, share = knowledge, self.settings.holdout
@@ -64,7 +83,7 @@ class Snapshot:
 
     def results(self, name: str) -> dict[str, Any]:
         """docs/experiment.md describes the keys."""
-        knowledge = self.knowledge.updated(self.uncounted, self.progress.news, self.time)
+        knowledge = self.knowledge.updated(self.uncounted, self.progress.news, self.time, self.codes)
         settings, progress, tally, weights = (
             self.settings,
             self.progress,
@@ -76,15 +95,28 @@ class Snapshot:
         maturity = knowledge.maturity(settings.reward_window_seconds)
         settled = int(np.searchsorted(ends, progress.settled, "right"))
         maturity[:settled] = 1.0
+        running = np.array([arm.status == "active" for arm in settings.arms])
         found = assess(
             tally.counts(self.live or tally.randomised, maturity),
             settled=settled,
-            running=np.array([arm.status == "active" for arm in settings.arms]),
+            running=running,
             holdouts=progress.groups.values(),
         )
         best, leader = found.verdict.best, found.leader
         if self.identified is not None:
             best = leader = self.identified
+        changes, segments = [_described(change, tally, names) for change in found.verdict.changes], []
+        if segmented := knowledge.segmented:
+            segments = _segments(
+                segmented, segmented.counts(tally, maturity), progress.settled, running, names
+            )
+            changes = (
+                of_taste(
+                    changes, [change for each in segments for change in each["changes"]], itemgetter("best")
+                )
+                if segments
+                else changes
+            )
         arms = {
             arm.name: {
                 "status": arm.status,
@@ -104,12 +136,40 @@ class Snapshot:
             "leader": None if leader is None else names[leader],
             "best": None if best is None else names[best],
             "arms": arms,
-            "changes": [_described(change, tally, names) for change in found.verdict.changes],
+            "changes": changes,
+            "segments": segments,
             "lift": found.lift and found.lift._asdict(),
             "late_rewards": sum(progress.late),
             "open_decisions": progress.next - progress.settled,
             "adjustable": self.live,
         } | {each.name: getattr(settings, each.name) for each in fields(settings) if each.name != "arms"}
+
+
+def _segments(
+    segmented: Segmented, counts: Counts, settled_decisions: int, running: Mask, names: list[Any]
+) -> list[dict[str, Any]]:
+    tally = segmented.tally
+    ends = segmented.start + np.append(tally.starts[1:], tally.decisions)
+    settled = int(np.searchsorted(ends, settled_decisions, "right"))
+
+    def judge(parts: list[int]) -> Judged[float]:
+        own, views = counts.of_groups(segmented.groups(parts)), float(segmented.views(parts).sum())
+        return Judged(
+            own, np.arange(settled, dtype=float), assess(own, settled=settled, running=running), views
+        )
+
+    if tally.sums.shape[1] < len(segmented.wheres) or not tally.decisions:
+        return []
+    return [
+        {
+            "where": where,
+            "share": judged.detail / tally.decisions,
+            "leader": None if (found := judged.assessment).leader is None else names[found.leader],
+            "best": None if found.verdict.best is None else names[found.verdict.best],
+            "changes": [_described(change, tally, names) for change in found.verdict.changes],
+        }
+        for where, judged in segments(segmented.wheres, judge, ERROR_RATE)
+    ]
 
 
 def _described(change: Change, tally: Tally, names: list[Any]) -> dict[str, Any]:

@@ -7,6 +7,14 @@ from typing import Any, Literal
 
 from adswitch import checks
 from adswitch.arms import arm_names
+from adswitch.policies.attributes.codebook import (
+    MOST_ATTRIBUTES,
+    Context,
+    Value,
+    checked_context,
+    checked_name,
+    plain,
+)
 from adswitch.stats.amounts import LARGEST_AMOUNT, Rewards, checked_rewards
 
 MOST_ARMS = 1000
@@ -47,6 +55,7 @@ class Settings:
     confirm: bool = True
     rewards: Rewards = "click"
     page_amounts: bool = False
+    attributes: list[str] = field(default_factory=list)
     origins: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -59,9 +68,22 @@ class Settings:
         checks.number("retention_seconds", self.retention_seconds, 0, LONGEST_SECONDS)
         checks.number("holdout", self.holdout, 0, 1)
         checked_rewards(self.rewards)
+        if isinstance(self.attributes, str) or not isinstance(self.attributes, Iterable | None):
+            raise ValueError(f"attributes must be a list of names, not {self.attributes!r}")
+        object.__setattr__(self, "attributes", list(dict.fromkeys(map(checked_name, self.attributes or ()))))
+        if len(self.attributes) > MOST_ATTRIBUTES:
+            raise ValueError(f"an experiment may have at most {MOST_ATTRIBUTES} attributes")
         for name in ("confirm", "page_amounts"):
             if not isinstance(value := getattr(self, name), bool):
                 raise ValueError(f"{name} must be true or false, not {value!r}")
+
+    def kept_of(self, context: Context | None) -> dict[str, Value] | None:
+        """The listed attributes that a visitor has, or None if none are listed."""
+        context = {} if context is None else context if type(context) is dict else checked_context(context)
+        if not self.attributes:
+            return None
+        get = context.get
+        return {name: value for name in self.attributes if (value := plain(name, get(name))) is not None}
 
     def check_reward(self, value: float, has_event: bool) -> None:
         if self.rewards == "click" and not 0 <= value <= 1:

@@ -25,6 +25,7 @@ USUAL = {
     "visitor": "visitorid userid visitor user uid userpseudoid clientid customerid cookieid sessionid id",
     "pool": "among",
 }
+EVENT_COLUMNS = "event eventname eventtype action actiontype type activity"
 # What may come with a usual name: a unit in brackets, or a word such as "# of" before it.
 TRIMMINGS = r"(?i)\([^%]*\)|\[[^%]*\]|^\W*((number|num|no|sum|count)?[\W_]*of|total|unique|num|n(?=_))"
 # Title rows and export details may come before the header, up to this many.
@@ -76,3 +77,27 @@ def match(names: Sequence[str], options: Mapping[str, Any], taken: Collection[in
 
 def _positions(wanted: Sequence[str], names: Sequence[str]) -> tuple[int, ...]:
     return tuple(map(names.index, wanted)) if all(name in names for name in wanted) else ()
+
+
+def context_column(attribute: str) -> str:
+    """An attribute's name in an export, where it must not pass for the column of another role."""
+    usual = any(match([attribute], {}).values()) or plain(attribute) in EVENT_COLUMNS.split()
+    return f"context.{attribute}" if usual else attribute
+
+
+def context_columns(names: Sequence[str], wanted: str | Sequence[str] | None) -> dict[str, int]:
+    """Where each attribute is."""
+    if isinstance(wanted, str):
+        wanted = [wanted] if wanted in names else [name.strip() for name in wanted.split(",")]
+    found, keys = {}, [plain(name) for name in names]
+    for name in wanted or ():
+        if not (
+            at := _positions([f"context.{name}"], names)
+            or _positions([name], names)
+            or _positions([plain(name)], keys)
+        ):
+            raise ValueError(
+                f"no column is named {name!r} (--context). The columns are {', '.join(map(repr, names[:40]))}"
+            )
+        found[name] = at[0]
+    return found

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,12 +85,21 @@ class Provenance:
         }
 
 
+class ContextColumn(NamedTuple):
+    """`cells` are numbers if `values` is None. Otherwise they count from 1 into those, with 0 for none."""
+
+    name: str
+    values: list[Any] | None  # commonest first
+    cells: NDArray[Any]
+
+
 @dataclass(frozen=True, eq=False)
 class Decisions:
     """A log with one row per decision, in order of time, which is in seconds. `arm` indexes `arms`.
 
     `pool` numbers the sets of arms that were on offer. `offered` counts the decisions for arms that were not
-    asked for, too: they were chances to show these.
+    asked for, too: they were chances to show these. Rows that are read for their `context` alone may
+    hold several `trials`, and have a probability of 1.
     """
 
     arms: tuple[str, ...]
@@ -101,6 +110,13 @@ class Decisions:
     probability: NDArray[np.float64]
     offered: int
     provenance: Provenance
+    trials: NDArray[np.float64]
+    context: list[ContextColumn]
+
+    def only(self, kept: NDArray[np.bool_]) -> "Decisions":
+        """Some of the rows, without their attributes."""
+        cells = (x[kept] for x in (self.time, self.arm, self.pool, self.reward, self.probability))
+        return Decisions(self.arms, *cells, int(kept.sum()), self.provenance, self.trials[kept], [])  # type: ignore[call-arg, arg-type]
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +133,7 @@ class Log:
             trials / p².
         powers: For amounts, the sums of `stats.amounts` over the rows, [power, period, arm].
         decisions: The single rows, if each is one decision with its probability and they are not too many.
+        visits: The single rows, if attributes were asked for.
     """
 
     arms: tuple[str, ...]
@@ -132,6 +149,7 @@ class Log:
     weighted: NDArray[np.float64] | None
     powers: NDArray[np.float64] | None
     decisions: Decisions | None
+    visits: Decisions | None
 
     @property
     def randomised(self) -> bool:

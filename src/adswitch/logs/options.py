@@ -18,6 +18,7 @@ class LogOptions(TypedDict, total=False):
     amount: str | None
     trials: str | None
     probability: str | None
+    context: str | Sequence[str] | None
     arms: str | Sequence[object] | None
     cumulative: bool | None
     year: int | None

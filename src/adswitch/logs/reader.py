@@ -24,7 +24,9 @@ def read_log(sources: Sources, *, progress: Progress | None = None, **options: U
     """
     with open_engine((options := checked(options)).get("timezone"), progress) as engine:
         totals = _total(engine, sources, options, decisions=False)
-        few = totals.offered <= MOST_DECISIONS or "pool" in totals.scans[0].shape.cells
+        few = totals.offered <= MOST_DECISIONS or bool(
+            {"pool", "context0"} & totals.scans[0].shape.cells.keys()
+        )
         return totals.log(totals.decisions() if totals.has_decisions and few else None)
 
 

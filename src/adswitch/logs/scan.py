@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from adswitch.logs.contexts import context_sql
 from adswitch.logs.engine import Columns, literal
 from adswitch.logs.header import plain
 from adswitch.logs.log import SetAside
@@ -102,9 +103,9 @@ class Scan:
         self.remarks += filter(None, [self.rows.times.note])
         return None
 
-    def decisions(self, codes: Mapping[str, int]) -> Columns:
+    def single_rows(self, codes: Mapping[str, int], decisions: bool) -> Columns:
         """Each usable row of the arm cells in `codes`, with its time in microseconds."""
-        rows = replace(self.rows, decisions=True)
+        rows = replace(self.rows, decisions=decisions)
 
         def looked_up(cell: str, values: Mapping[str, int]) -> str:
             keys = ", ".join(map(literal, values))
@@ -118,8 +119,10 @@ class Scan:
         cells = (
             f"time + {start} AS micros, {looked_up('arm', codes)}::INTEGER AS code, hash(pool_cell) AS pool"
         )
-        query = f"SELECT {cells}, reward, probability FROM {rows.sql} WHERE {rows.usable}"
-        return self.table.select(f"FROM ({query}) WHERE code IS NOT NULL AND micros IS NOT NULL")
+        cells += f", reward, {'probability' if decisions else 'trials::DOUBLE AS trials'}"
+        query = f"SELECT {cells}{context_sql(rows)} FROM {rows.sql} WHERE {rows.usable}"
+        found = self.table.select(f"FROM ({query}) WHERE code IS NOT NULL AND micros IS NOT NULL")
+        return {name: np.asarray(column) for name, column in found.items()}
 
     def _period(self) -> Period | None:
         asked = self.options.get("period")

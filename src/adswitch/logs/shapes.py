@@ -7,13 +7,21 @@ from typing import Any
 
 from adswitch.logs.dates import is_date
 from adswitch.logs.engine import literal
-from adswitch.logs.header import AMOUNTS, TRIMMINGS, USUAL, Found, match, plain
+from adswitch.logs.header import (
+    AMOUNTS,
+    EVENT_COLUMNS,
+    TRIMMINGS,
+    USUAL,
+    Found,
+    context_columns,
+    match,
+    plain,
+)
 from adswitch.logs.log import pick_arms
 from adswitch.logs.table import Table
 
 # In one file these may be the arm. Files of one arm each have them as a breakdown.
 PERHAPS_ARM = "segment condition bucket cohort experiment subject subjectline adsetname campaignname campaign"
-EVENT_COLUMNS = "event eventname eventtype action actiontype type activity"
 VIEWS = (
     r"(ad|page|experiment|variant)?(view(ed)?|impression|expos(ure|ed)|shown?|display)|visit|sent|delivered"
 )
@@ -32,15 +40,17 @@ class Shape:
     remarks: list[str] = field(default_factory=list)
     events: bool = False  # Views and rewards have rows of their own.
     amounts: bool = False
+    context: Sequence[str] = ()  # The attributes' cells are context0, context1 and so on.
 
 
 def shape_of(
     table: Table, sample: Sequence[Sequence[str]], options: Mapping[str, Any], own_arm: str
 ) -> Shape:
     """`sample` has the first cells of each column. `own_arm` names the table, if it is one of several."""
-    names, keys = table.names, [plain(name) for name in table.names]
+    names, context = table.names, context_columns(table.names, options.get("context"))
+    keys = ["" if at in context.values() else plain(name) for at, name in enumerate(names)]
     event = _event_column(keys, sample, options)
-    found = match(names, options, () if event is None else [event])
+    found = match(names, options, [*context.values(), *[event] * (event is not None)])  # type: ignore[list-item]
     if options.get("amount") and not found["reward"]:
         raise ValueError(_listing(f"no column is named {options['amount']!r} (--amount)", names))
     amounts = bool(options.get("amount")) or (
@@ -53,7 +63,7 @@ def shape_of(
             raise ValueError(_listing(f"no column is named {options[role]!r} (--{role})", names))
     if not (found["arm"] or own_arm):
         found["arm"] = tuple(keys.index(name) for name in PERHAPS_ARM.split() if name in keys)[:1]
-    _settle_time(found, sample, options)
+    _settle_time(found, [[] if at in context.values() else cells for at, cells in enumerate(sample)], options)
     if not (found["time"] or options.get("trials")) and _has_a_row_per_user(found, keys, sample):
         found["trials"] = ()
     _check(found, names)
@@ -70,6 +80,10 @@ def shape_of(
         causes = [f"cannot tell which column holds the {role}: name it with --{role}" for role in missing]
         causes += ["if each arm has a column of its own, name those with --arms"] * (len(missing) == 2)
         raise ValueError(_listing("; ".join(causes), names))
+    shape.context = list(context)
+    cells |= {f"context{rank}": (f"c{at}", table.types[at]) for rank, at in enumerate(context.values())}
+    if context:
+        shown["context"] = ",".join(context)
     if amounts:
         shape.columns["amount"] = shape.columns.pop("reward")
     return shape

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from adswitch.logs import recounts
+from adswitch.logs.contexts import context_columns
 from adswitch.logs.engine import Columns
 from adswitch.logs.log import Decisions, Log, Provenance, counted
 from adswitch.logs.names import OUTSIDE, TOTAL_ROW, name_arms
@@ -16,6 +17,8 @@ from adswitch.logs.scan import MOST_ARMS, MOST_CELLS, TOO_MANY_ARMS, TOO_MANY_CE
 from adswitch.logs.sources import blamed_on
 from adswitch.logs.times import MICROS
 from adswitch.stats import amounts
+
+MOST_CONTEXT_CELLS = 100_000_000
 
 
 class Totals:
@@ -89,8 +92,15 @@ class Totals:
     def has_decisions(self) -> bool:
         return "weights" in self.sums and bool((self.sums["trials"] == self.sums["rows"]).all())
 
-    def decisions(self) -> Decisions:
-        rows = _joined([scan.decisions(self.codes) for scan in self.scans])
+    def decisions(self, with_probabilities: bool = True) -> Decisions:
+        if (
+            self.options.get("context")
+            and self.provenance.rows * len(self.scans[0].shape.context) > MOST_CONTEXT_CELLS
+        ):
+            raise ValueError(
+                f"--context takes at most {MOST_CONTEXT_CELLS:,} rows times attributes: sum or sample the log"
+            )
+        rows = _joined([scan.single_rows(self.codes, with_probabilities) for scan in self.scans])
         rows["time"], fraction = np.divmod(rows.pop("micros"), MICROS)
         if self.yearless:
             rows["time"] = with_year(rows["time"], self.options.get("year"))
@@ -101,10 +111,22 @@ class Totals:
         )
         rows = _where(rows, kept)
         order = np.argsort(rows["time"], kind="stable")
-        time, arm, pool, reward, chance = (
-            rows[x][order] for x in ("time", "code", "pool", "reward", "probability")
+        rows = {name: rows.pop(name)[order] for name in list(rows)}
+        rows["trials" if with_probabilities else "probability"] = np.ones(len(order))
+        time, arm, pool, reward, chance = (rows[x] for x in ("time", "code", "pool", "reward", "probability"))
+        context = context_columns([scan.rows for scan in self.scans], rows)
+        return Decisions(
+            tuple(self.names),
+            time,
+            arm,
+            pool,
+            reward,
+            chance,
+            self.offered,
+            self.provenance,
+            rows["trials"],
+            context,
         )
-        return Decisions(tuple(self.names), time, arm, pool, reward, chance, self.offered, self.provenance)
 
     def log(self, decisions: Decisions | None) -> Log:
         sums, cumulative = self.sums, self.options.get("cumulative")
@@ -113,6 +135,10 @@ class Totals:
                 self.usual_period.start(self.usual_period.index(sums["time"])), sums["time"].min()
             )
             if steps := recounts.without_running_totals(sums, usual, self.names, cumulative):
+                if self.options.get("context"):
+                    raise ValueError(
+                        "--context needs each period's own counts; if these are, give --no-cumulative"
+                    )
                 sums = steps
                 self.provenance.remarks.append("The counts are running totals; if not, give --no-cumulative.")
         trials, rewards = self._tables(sums, "trials", "reward")
@@ -138,6 +164,7 @@ class Totals:
             weighted=self._tables(sums, *WEIGHTED) if "weights" in sums else None,
             powers=powers,
             decisions=decisions,
+            visits=(decisions or self.decisions(False)) if self.options.get("context") else None,
         )
 
 

@@ -4,7 +4,7 @@ import copy
 import math
 import secrets
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from numbers import Real
 from os import PathLike
@@ -41,6 +41,7 @@ class Policy:
     simulation_only: ClassVar[bool] = False  # It needs knowledge that live traffic does not give.
     keeps_history: ClassVar[bool] = False  # Its state holds a long run of single rewards.
     identifies: ClassVar[bool] = False  # It stops with an answer, which is `best`.
+    uses_attributes: ClassVar[bool] = False  # `choose`, `update` and `probabilities` take a `context`.
     live: ClassVar[bool] = False  # It keeps the contract of `LivePolicy`.
 
     state: PolicyState
@@ -96,8 +97,10 @@ class Policy:
         """The arm to play next."""
         return self.arms[self._next_arm()]
 
-    def update(self, arm: Arm, reward: float) -> None:
-        """Learn that `arm` paid `reward`."""
+    def update(self, arm: Arm, reward: float, context: Mapping[str, Any] | None = None) -> None:
+        """Learn that `arm` paid `reward`, from a visitor with the attributes in `context` if it is given."""
+        if context is not None:
+            return self._update_in(context, arm, reward)
         try:
             index = self._indices[arm]
             valid = 0.0 <= reward <= self.top_reward
@@ -116,6 +119,10 @@ class Policy:
             self.attend()
             if answer == BUSY:
                 self.update(arm, reward)
+        return None
+
+    def _update_in(self, context: Mapping[str, Any], arm: Arm, reward: float) -> None:
+        raise ValueError(f"{self.name} does not use attributes; tracker does")
 
     def _offer_in_turn(self, index: int, reward: float) -> int:
         """Threads cannot keep the order of the choices. So once they share a policy, updates wait for it."""
@@ -189,7 +196,15 @@ class Policy:
             "removed": list(self._removed.items()),
             "early": self._turns.waiting(),
         }
-        return storage.encode(description, state=storage.record(self.state))
+        more, arrays = self._saved_beside()
+        return storage.encode(description | more, state=storage.record(self.state), **arrays)
+
+    def _saved_beside(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """What else belongs in the description, and among the arrays."""
+        return {}, {}
+
+    def _restore_beside(self, description: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+        pass
 
     def upgraded(self, record: Any, version: int) -> Any:
         """The fields of a state that was saved in this format `version`, as they are today."""
@@ -216,6 +231,7 @@ def restore(saved: bytes, class_named: Callable[[str], Callable[..., Policy]]) -
         policy.changes = [Change(*change) for change in description["changes"]]
         policy._removed = dict(description["removed"])
         storage.fill(policy.state, policy.upgraded(arrays["state"], description["version"]))
+        policy._restore_beside(description, arrays)
         for index, reward in description.get("early", ()):
             policy._offer_in_turn(index, reward)
         forks.unseeded.discard(policy)  # It goes on exactly as the saved one would.

@@ -1,10 +1,11 @@
 """An analysis in words and rows, for the terminal, the page and CSV."""
 
 import datetime
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from adswitch.analysis import users
-from adswitch.analysis.analyze import Analysis
+from adswitch.analysis.analyze import Analysis, Segment
 from adswitch.analysis.evidence import FEWEST_PERIODS, as_coins
 from adswitch.cells import as_csv
 from adswitch.logs.log import Log, Provenance, whole
@@ -84,6 +85,16 @@ def answer(analysis: Analysis) -> list[str]:
         sentences.insert(
             1, f"It is confirmed ahead of {names}{' and more' * (len(analysis.beaten) > MOST_NAMED)}."
         )
+    if analysis.segments:
+        overall = [sentences[0][0].lower() + sentences[0][1:], *sentences[1:]]
+        sentences = [
+            "The best arm depends on the visitor.",
+            *map(_in_segment, analysis.segments),
+            "Over all visitors, " + overall[0],
+            *overall[1:],
+        ]
+    elif log.visits:
+        sentences.append("No attribute has been shown to change which arm is best.")
     if log.kind == "timeless":
         return [*sentences, "The log has no times, so this is for the whole test, and cannot see changes."]
     for change in analysis.verdict.changes[-MOST_NAMED:]:
@@ -100,7 +111,33 @@ def answer(analysis: Analysis) -> list[str]:
         sentences.append(
             f"“{log.arms[arm]}” was clearly best until about {when(log, period)}, but not since."
         )
-    return sentences + ["No change of the best arm has been shown."] * (not analysis.changes)
+    return sentences + ["No change of the best arm has been shown."] * (
+        not analysis.changes and not analysis.segments
+    )
+
+
+def condition(where: Mapping[str, Any]) -> str:
+    def spelt(values: Any) -> str:
+        if isinstance(values, dict):
+            ends = (("at least", values["low"]), ("below", values["high"]))
+            return " and ".join(f"{word} {end:,.10g}" for word, end in ends if end is not None) or "known"
+        return " or ".join("missing" if value is None else str(value) for value in values)
+
+    return " and ".join(f"{name} is {spelt(values)}" for name, values in where.items())
+
+
+def _in_segment(segment: Segment) -> str:
+    found, opening = segment.analysis, f"Where {condition(segment.where)} ({segment.share:.0%} of trials),"
+    if found.best is None:
+        return (
+            f"{opening} no arm leads."
+            if found.leader is None
+            else f"{opening} “{found.leader}” leads, unconfirmed."
+        )
+    since = "".join(
+        f", since about {when(found.log, change.period)}" for change in found.verdict.changes[-1:]
+    )
+    return f"{opening} “{found.best}” is best{since}."
 
 
 def _best_now(analysis: Analysis) -> str:
@@ -179,7 +216,16 @@ def rows(analysis: Analysis) -> list[list[str]]:
 
 
 def split_csv(analysis: Analysis) -> str:
-    return as_csv([("arm", "weight"), *analysis.weights.items()])
+    """With attributes, each row also names its segment. The empty one is for any other visitor."""
+    if not analysis.log.visits:
+        return as_csv([("arm", "weight"), *analysis.weights.items()])
+    splits = [*((condition(each.where), each.analysis) for each in analysis.segments), ("", analysis)]
+    return as_csv(
+        [
+            ("arm", "weight", "segment"),
+            *((*row, name) for name, found in splits for row in found.weights.items()),
+        ]
+    )
 
 
 def rates_csv(analysis: Analysis) -> str:

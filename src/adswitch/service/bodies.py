@@ -3,12 +3,13 @@
 import json
 import re
 from collections import Counter
-from typing import Annotated, NotRequired
+from typing import Annotated, Any, NotRequired
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, with_config
 from typing_extensions import TypedDict
 
 from adswitch.experiment.settings import LONGEST_SECONDS, MOST_ARMS
+from adswitch.policies.attributes.codebook import LONGEST_NAME, MOST_ATTRIBUTES
 from adswitch.stats import amounts
 
 MAX_BODY_BYTES = 1 << 20
@@ -44,6 +45,7 @@ def _as_browsers_send(origin: str) -> str:
 
 
 ArmName = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$")]
+AttributeName = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME)]
 Among = Annotated[list[ArmName], Field(min_length=1, max_length=MOST_ARMS)]
 CallerId = Annotated[str, Field(min_length=1, max_length=512)] | int
 Seconds = Annotated[float, Field(ge=0, le=LONGEST_SECONDS)]
@@ -90,6 +92,7 @@ class ExperimentEdit(TypedDict, total=False):
     confirm: bool
     rewards: amounts.Rewards
     page_amounts: bool
+    attributes: Annotated[list[AttributeName], Field(max_length=MOST_ATTRIBUTES)] | None
     origins: Annotated[
         list[Annotated[str, Field(max_length=300), AfterValidator(_as_browsers_send)]], Field(max_length=100)
     ]
@@ -102,6 +105,7 @@ class DecisionRequest(TypedDict, total=False):
     among: Among | None
     preview: bool | None
     offer: bool | None
+    context: dict[str, Any] | None
 
 
 @exact

@@ -63,6 +63,16 @@ class Change(TypedDict):
     confirmed: bool
 
 
+class Segment(TypedDict):
+    """`where` gives each attribute a list of values, or a range from `low` to below `high`."""
+
+    where: dict[str, JsonValue]
+    share: float
+    leader: str | None
+    best: str | None
+    changes: list[Change]
+
+
 class Lift(TypedDict):
     """The policy's reward rate over the holdout's, less 1, with its 95% interval."""
 
@@ -79,6 +89,7 @@ class Summary(TypedDict):
     leader: str | None
     best: str | None
     changes: list[Change]
+    segments: list[Segment]
     lift: Lift | None
     late_rewards: int
     open_decisions: int
@@ -92,6 +103,7 @@ class Summary(TypedDict):
     confirm: bool
     rewards: Rewards
     page_amounts: bool
+    attributes: list[str]
     origins: list[str]
 
 

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -66,19 +67,28 @@ def simulate_experiment(
     rng, places = np.random.default_rng(seed), {arm: place for place, arm in enumerate(scenario.arms)}
     if scenario.rewards == "amount":
         settings.setdefault("rewards", "amount")
+    if visitors := scenario.visitors:
+        settings.setdefault("attributes", visitors.attributes)
+    dice = Random(seed + 1)
     experiment = Experiment(scenario.arms, seed=seed, clock=lambda: now[0], **settings)
     due: list[tuple[float, str, float]] = [(math.inf, "", 0.0)]
     found, regret, first = [], 0.0, 0
     for stop in stops[1:].tolist():
         while first < stop:
             rounds = np.arange(first, min(first + BLOCK, stop))
-            means = scenario.means_at(rounds)
+            kinds = None
+            if visitors:
+                ends = visitors.shares.cumsum(axis=1)[scenario.segment_at(rounds), :-1]
+                kinds = (rng.random((len(rounds), 1)) >= ends).sum(axis=1).tolist()
+            means = scenario.means_at(rounds, kinds)
             rewards = _rewards(scenario, rounds, means, rng).tolist()
             waits = [_waits(each, rng, len(rounds)) for each in delays]
             shown = []
             for at, time in enumerate((START + step * rounds).tolist()):
                 now[0] = time
-                decision = experiment.decide()
+                decision = experiment.decide(
+                    context=visitors.context(kinds[at], dice) if visitors and kinds else None
+                )
                 shown.append(place := places[decision.arm])
                 if value := rewards[at][place]:
                     heapq.heappush(due, (time + waits[place][at], str(decision.id), value))

@@ -31,7 +31,12 @@ def load_scenario(source: str | PathLike[str], folder: str | PathLike[str] = "."
 
 
 def scenario_from(settings: Mapping[str, Any]) -> Scenario:
-    check_keys("scenario", settings, inspect.signature(Scenario).parameters, required=("means", "horizon"))
+    check_keys(
+        "scenario",
+        settings,
+        inspect.signature(Scenario).parameters,
+        required=("visitors" if "visitors" in settings else "means", "horizon"),
+    )
     return Scenario(**settings)
 
 

@@ -1,9 +1,11 @@
 """One run of one policy."""
 
 import time
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from numbers import Integral
+from random import Random
 from types import SimpleNamespace
 from typing import Any, cast
 
@@ -47,7 +49,9 @@ def play(
     if compiled:
         rounds, length = bind(play_rounds, world, policy.state, feedback, nogil=True), FIRST_SLICE
     else:
-        facade = SimpleNamespace(begin_round=bind(World.begin_round, world), pull=bind(World.pull, world))
+        facade = SimpleNamespace(
+            begin_round=bind(type(world).begin_round, world), pull=bind(World.pull, world)
+        )
         plain = cast(PolicyState, PlainPolicy(policy, world.means.shape[1]))
         rounds, length = partial(play_rounds, cast(World, facade), plain, feedback), 16
     reached = 0
@@ -68,6 +72,21 @@ def is_compiled(policy: object) -> bool:
     return isinstance(policy, Policy) and all(
         getattr(method, "__module__", "").startswith("adswitch.") for method in methods
     )
+
+
+class Informed:
+    """Tells a policy each visitor's attributes, at its choice and again with the reward."""
+
+    def __init__(self, policy: Any, world: Any, visitors: Any) -> None:
+        self.policy, self.world, self.visitors = policy, world, visitors
+        self.dice, self.waiting = Random(world.random.a), deque[dict[str, Any]]()
+
+    def choose(self) -> Any:
+        self.waiting.append(context := self.visitors.context(self.world.kind, self.dice))
+        return self.policy.choose(context=context)
+
+    def update(self, arm: int, reward: float) -> None:
+        self.policy.update(arm, reward, context=self.waiting.popleft())
 
 
 class PlainPolicy:

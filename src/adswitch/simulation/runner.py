@@ -14,10 +14,10 @@ from adswitch.policies import registry
 from adswitch.policies.policy import checked_seed
 from adswitch.simulation.feedback import Feedback, LateFeedback
 from adswitch.simulation.parallel import MOST_RUNS, Advance, Progress, batches, run_tasks
-from adswitch.simulation.play import play
+from adswitch.simulation.play import Informed, play
 from adswitch.simulation.results import PolicyResult, Results, Tally, step_ends
 from adswitch.simulation.scenario import Scenario
-from adswitch.simulation.world import World
+from adswitch.simulation.world import Crowd, World
 from adswitch.stats.random import Random
 
 Builder: TypeAlias = Callable[..., Any]
@@ -98,13 +98,20 @@ class Comparison:
 
     def play_runs(self, label: str, runs: range, advance: Advance) -> Tally:
         scenario = self.scenario
-        world = World(scenario, step_ends(scenario.horizon))
+        world = (Crowd if scenario.visitors else World)(scenario, step_ends(scenario.horizon))
         tally = Tally(scenario, len(runs))
         for position, run in enumerate(runs):
             policy = self.new_policy(label, run)
             feedback = LateFeedback(self.delay, self.batch, scenario.horizon) if self.lags else Feedback()
             world.restart(Random(self.seed, run))
-            play(world, policy, feedback, scenario.horizon, advance)
+            informed = scenario.visitors and getattr(policy, "uses_attributes", False)
+            play(
+                world,
+                Informed(policy, world, scenario.visitors) if informed else policy,
+                feedback,
+                scenario.horizon,
+                advance,
+            )
             tally.record(position, world, getattr(policy, "changes", ()))
         return tally
 

@@ -1,6 +1,6 @@
 """A bandit problem: each arm's mean reward in each round."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from adswitch import checks
 from adswitch.arms import Arms, arm_names
+from adswitch.simulation.visitors import Visitors, checked_kinds
 
 REWARDS = ("bernoulli", "beta", "constant", "amount")
 LARGEST_MEAN = 1e12
@@ -22,6 +23,7 @@ class Scenario:
     steadier the higher `concentration` is), "constant" (the mean itself) or "amount" (money). With "amount",
     `means` is the revenue per visitor, a share `buyers` of them orders, and the logarithm of an order has the
     standard deviation `order_spread`. `buyers` is one number, one for each arm, or a table like `means`.
+    In place of `means`, `visitors` lists kinds of visitors, each with a `context`, a `share` and `means`.
 
     >>> swap = Scenario(means=[[0.75, 0.25], [0.25, 0.75]], starts=[0, 500], horizon=1000)
     >>> swap.change_count, swap.variation, swap.best_arm_changes
@@ -30,7 +32,7 @@ class Scenario:
 
     def __init__(
         self,
-        means: ArrayLike,
+        means: ArrayLike | None = None,
         starts: ArrayLike = (0,),
         horizon: int | None = None,
         *,
@@ -39,11 +41,19 @@ class Scenario:
         concentration: float = 4.0,
         buyers: ArrayLike = 0.03,
         order_spread: float = 1.0,
+        visitors: Sequence[Mapping[str, Any]] | None = None,
         arms: Arms | None = None,
         name: str = "scenario",
     ) -> None:
         self.rewards = checks.one_of("kind of rewards", rewards, REWARDS)
-        self.means = _checked_table("means", means, LARGEST_MEAN if rewards == "amount" else 1)
+        self.visitors, top = None, LARGEST_MEAN if rewards == "amount" else 1
+        if (means is None) == (visitors is None):
+            raise ValueError("a scenario needs the key 'means', or else 'visitors' that each have their own")
+        if means is None:
+            own = [_checked_table("means", kind["means"], top) for kind in checked_kinds(visitors)]
+            self.visitors = Visitors.checked(visitors, own)
+            means = np.einsum("sk,ksa->sa", self.visitors.shares, self.visitors.means).clip(0, top)
+        self.means = _checked_table("means", means, top)
         segments, count = self.means.shape
         self.horizon = checks.whole("horizon", horizon)
         self.starts = _checked_starts(starts, segments, self.horizon)
@@ -58,16 +68,24 @@ class Scenario:
         if self.drift.dtype != bool or self.drift.shape not in {(), (segments,)}:
             raise ValueError(f"drift must be true, false or one of these for each of the {segments} segments")
         self.drift = np.broadcast_to(self.drift, segments)
-        self.slopes = np.zeros_like(self.means)  # change of the mean per round
-        self.slopes[:-1] = self.drift[:-1, None] * np.diff(self.means, axis=0) / np.diff(self.starts)[:, None]
+        self.slopes = self.slopes_of(self.means)
+
+    def slopes_of(self, means: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The change per round of means whose last axes are [segment, arm]."""
+        slopes = np.zeros_like(means)
+        slopes[..., :-1, :] = self.drift[:-1, None] * np.diff(means, axis=-2) / np.diff(self.starts)[:, None]
+        return slopes
 
     def segment_at(self, rounds: ArrayLike) -> NDArray[np.int64]:
         return np.asarray(self.starts.searchsorted(np.asarray(rounds), side="right")) - 1
 
-    def means_at(self, rounds: ArrayLike) -> NDArray[np.float64]:
-        """The arms' means, with one row per round."""
+    def means_at(self, rounds: ArrayLike, kinds: ArrayLike | None = None) -> NDArray[np.float64]:
+        """The arms' means, with one row per round: on average, or for these `kinds` of visitors."""
         segments = self.segment_at(rounds)
         elapsed = np.asarray(np.asarray(rounds) - self.starts[segments])
+        if self.visitors and kinds is not None:
+            means, at = self.visitors.means, (np.asarray(kinds), segments)
+            return np.asarray(means[at] + self.slopes_of(means)[at] * elapsed[..., None])
         return np.asarray(self.means[segments] + self.slopes[segments] * elapsed[..., None])
 
     @cached_property

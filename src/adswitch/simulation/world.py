@@ -65,6 +65,9 @@ class World(State):
         self.last_jump = -1
 
     def begin_round(self) -> None:
+        self._begin_piece()
+
+    def _begin_piece(self) -> None:
         if self.round == self.piece_end:
             piece = self.pieces[self.piece]
             self.piece_end, self.segment, self.best, self.step = piece[0], piece[1], piece[2], piece[3]
@@ -109,3 +112,30 @@ class World(State):
         if self.rewards != BETA or not 0 < mean < 1:
             return min(max(mean, 0.0), 1.0)
         return self.random.beta_of_any_shape(mean * self.concentration, (1 - mean) * self.concentration)
+
+
+class Crowd(World):
+    """A world with kinds of visitors. Its tables have the rows of one kind after those of another."""
+
+    ends: FloatTable  # [segment, kind]: the running sum of the shares
+    kind: int
+
+    def __init__(self, scenario: Scenario, step_ends: Ints) -> None:
+        super().__init__(scenario, step_ends)
+        visitors = scenario.visitors
+        assert visitors
+        self.ends, arms = visitors.shares.cumsum(axis=1), len(scenario.arms)
+        self.means, self.slopes = (
+            x.reshape(-1, arms) for x in (visitors.means, scenario.slopes_of(visitors.means))
+        )
+        self.buyers = np.tile(scenario.buyers, (len(visitors.contexts), 1))
+
+    def begin_round(self) -> None:
+        self._begin_piece()
+        segment, draw = self.segment % len(self.ends), self.random.uniform()
+        self.kind = 0
+        while self.kind < self.ends.shape[1] - 1 and draw >= self.ends[segment, self.kind]:
+            self.kind += 1
+        self.segment = self.kind * len(self.ends) + segment
+        for arm in range(self.means.shape[1]):
+            self.best = arm if self._mean(arm) > self._mean(self.best) else self.best

@@ -19,6 +19,7 @@ LATELY = 14
 THIN = 0.002
 # In a randomised log an arm is idle once it has had no part in this share of the latest trials.
 GONE = 0.25
+LARGEST_FALL = 3.0  # of the log evidence for a lead, before it lapses
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,7 @@ class _Field:
         count, self.arms = self.trials.shape
         self.threshold = threshold(self.arms, error_rate, randomised)
         # Short periods let the evidence for a true lead dip further by chance, and so does each rival.
-        self.largest_fall = 4 + math.log(self.arms) if randomised else 3.0
+        self.largest_fall = LARGEST_FALL + randomised * (1 + math.log(self.arms))
         self.found: dict[tuple[int, int], list[Lead]] = {}
         so_far = np.vstack([np.zeros(self.arms), self.trials.cumsum(axis=0)])
         if randomised:

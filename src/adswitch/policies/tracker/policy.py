@@ -1,6 +1,6 @@
 """Tracker's Python object."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 from adswitch import checks
 from adswitch.arms import Arm, Arms, arm_name, arm_names
 from adswitch.compiled import bind
+from adswitch.policies import storage
+from adswitch.policies.attributes.attributes import Attributes
+from adswitch.policies.attributes.codebook import Context
+from adswitch.policies.attributes.partition import SURE
 from adswitch.policies.live import LivePolicy
 from adswitch.policies.state import NO_ARM
 from adswitch.policies.tracker import version_1
@@ -38,6 +42,7 @@ class Tracker(LivePolicy):
 
     name = "tracker"
     saved_version = 2
+    uses_attributes = True
     state: TrackerState
 
     def __init__(
@@ -53,25 +58,72 @@ class Tracker(LivePolicy):
     def upgraded(self, record: Any, version: int) -> Any:
         return version_1.upgraded(record, self.state) if version == 1 else record
 
-    def choose(self, among: Iterable[Arm] | None = None) -> Any:
-        """The arm to play next, out of `among` if that is given."""
-        if among is None:
+    def choose(self, among: Iterable[Arm] | None = None, context: Context | None = None) -> Any:
+        """The arm to play next, out of `among` if that is given, for a visitor with this `context`."""
+        if among is None and context is None:
             return self.arms[self._next_arm()]
-        allowed = self._allowed(among)
+        allowed = None if among is None else self._allowed(among)
         with self._attending:
-            self._restrict(allowed)
-            return self.arms[self._choose_among(len(allowed))]
+            if allowed:
+                self._restrict(allowed)
+            if context is None:
+                return self.arms[self._choose_among(len(allowed or ()))]
+            self.attributes.read(context)
+            return self.arms[self._choose_for(len(allowed) if allowed else 0)]
 
-    def probabilities(self, among: Iterable[Arm] | None = None) -> dict[Any, float]:
-        """Each arm's exact chance of being chosen next, by `choose(among)`."""
-        if among is None:
-            return dict(zip(self.arms, self.state.split.chances.tolist(), strict=True))
-        allowed = self._allowed(among)
+    def probabilities(
+        self, among: Iterable[Arm] | None = None, context: Context | None = None
+    ) -> dict[Any, float]:
+        """Each arm's exact chance of being chosen next, by `choose(among, context)`."""
+        allowed = range(len(self.arms)) if among is None else self._allowed(among)
         with self._attending:
-            self._restrict(allowed)
-            self._divide_among(len(allowed))
-            chances = self.state.partial_split.chances[: len(allowed)].tolist()
-        return {self.arms[index]: chance for index, chance in zip(allowed, chances, strict=True)}
+            if among is not None:
+                self._restrict(allowed)
+                self._divide_among(len(allowed))
+            chances = (
+                (self.state.split if among is None else self.state.partial_split)
+                .chances[: len(allowed)]
+                .tolist()
+            )
+            if context is not None:
+                self.attributes.read(context)
+                chances = self.attributes.chances(allowed, chances)
+        return dict(
+            zip(self.arms if among is None else map(self.arms.__getitem__, allowed), chances, strict=True)
+        )
+
+    def _update_in(self, context: Context, arm: Arm, reward: float) -> None:
+        with self._attending:
+            attributes, reported = self.attributes, len(self.changes)
+            known = attributes.state
+            attributes.read(context, True)
+            if attributes.state is not known:
+                vars(self).pop("_choose_for", None)
+            self.update(arm, reward)
+            if (index := self._indices.get(arm)) is not None:
+                attributes.learn(index, 1.0, reward)
+            # Where tastes differ, the best arm for everyone also moves with the mix of visitors.
+            if len(self.changes) > reported and attributes.state.matter > SURE:
+                del self.changes[reported:]
+
+    @cached_property
+    def attributes(self) -> Attributes:
+        """What it has learned of visitors' attributes."""
+        return Attributes(len(self.arms), self.top_reward > 1)
+
+    @cached_property
+    def _choose_for(self) -> Callable[[int], int]:
+        return bind(TrackerState.choose_for, self.state, self.attributes.state)
+
+    def _saved_beside(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        if "attributes" not in vars(self):
+            return {}, {}
+        listed = [each.saved() for each in self.attributes.listed]
+        return {"attributes": listed}, {"tastes": storage.record(self.attributes.state)}
+
+    def _restore_beside(self, description: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+        if "attributes" in description:
+            self.attributes = Attributes.restored(len(self.arms), description["attributes"], arrays["tastes"])
 
     def _allowed(self, among: Iterable[Arm]) -> list[int]:
         if isinstance(among, str) or not isinstance(among, Iterable):
@@ -80,7 +132,7 @@ class Tracker(LivePolicy):
             raise ValueError("among is empty: it must allow at least one arm")
         return allowed
 
-    def _restrict(self, allowed: list[int]) -> None:
+    def _restrict(self, allowed: Sequence[int]) -> None:
         self.state.partial_split.members[: len(allowed)] = allowed
 
     @cached_property
@@ -159,8 +211,11 @@ class Tracker(LivePolicy):
             "_review",
             "_observe",
             "_leaves",
+            "_choose_for",
         ):
             vars(self).pop(bound, None)
+        if "attributes" in vars(self):
+            self.attributes.rearrange(origins)
         self.state = state
         self._name_arms(arms)
         self._rank_names()

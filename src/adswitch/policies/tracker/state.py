@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from adswitch.compiled import FloatCube, Floats, Ints, bind, outlined
+from adswitch.policies.attributes.state import Tastes
 from adswitch.policies.state import NO_ARM, PolicyState
 from adswitch.policies.tracker.champion import Champion
 from adswitch.policies.tracker.model import Model
@@ -49,10 +50,24 @@ class TrackerState(PolicyState):
         self.choices += 1
         return self._draw(self.partial_split)
 
+    def choose_for(self, tastes: Tastes, size: int) -> int:
+        """For the visitor at hand, among all arms if `size` is 0."""
+        if size:
+            self.divide_among(size)
+        split = self.partial_split if size else self.split
+        tastes.divide(split.members, split.size, split.chances)
+        left, position = self.random.uniform(), 0
+        while position < split.size - 1 and left >= tastes.chances[position]:
+            left, position = left - tastes.chances[position], position + 1
+        self.choices += 1
+        return self._chosen(split.members[position], tastes.chances[position])
+
     def _draw(self, split: Split) -> int:
         position = split.position_at(self.random.uniform())
-        arm = split.members[position]
-        self.probability = split.chances[position]
+        return self._chosen(split.members[position], split.chances[position])
+
+    def _chosen(self, arm: int, probability: float) -> int:
+        self.probability = probability
         self.pending[arm] += 1
         self.all_pending += 1
         return int(arm)

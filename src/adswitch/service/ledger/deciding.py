@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from adswitch.experiment.learners import Places
+from adswitch.policies.attributes.codebook import Context
 from adswitch.service.bodies import DecisionRequest
 from adswitch.service.callers import SERVER, Caller
 from adswitch.service.ledger.addresses import Conduct
@@ -27,6 +28,7 @@ class _Checked(NamedTuple):
     request: int | None
     preview: bool | None
     offer: bool | None
+    context: Context | None
 
 
 class Deciding:
@@ -51,23 +53,29 @@ class Deciding:
             if (among := request.get("among")) is not None:
                 with refusing():
                     places = core.allowed(among)
+            try:
+                context = core.settings.kept_of(request.get("context")) if core.settings.attributes else None
+            except ValueError as error:
+                raise Refusal(422, f"context: {error}") from None
             self._requests.append(
-                tuple.__new__(_Checked, (places, visitor_hash, request_hash, preview, request.get("offer")))
+                tuple.__new__(
+                    _Checked, (places, visitor_hash, request_hash, preview, request.get("offer"), context)
+                )
             )
 
     def answer(self, now: float, conduct: Conduct | None) -> list[Decision]:
         experiment, keys = self.experiment, self._keys
         core, replies, decision_id = experiment.core, list[Decision](), None
-        for places, visitor, request, preview, offer in self._requests:
+        for places, visitor, request, preview, offer, context in self._requests:
             sticky_for = None
             if offer and core.live and not preview:
-                choice, sticky_for = core.offer(now, places, visitor)
+                choice, sticky_for = core.offer(now, places, visitor, context)
                 place, probability = choice.arm, choice.probability
-                decision_id = keys.offer_id(Offer(experiment.id, now, visitor, choice))
+                decision_id = keys.offer_id(Offer(experiment.id, now, visitor, choice, context))
             elif preview or (conduct and not conduct.may_decide()):
-                decision_id, (place, probability) = None, core.preview(now, places, visitor)
+                decision_id, (place, probability) = None, core.preview(now, places, visitor, context)
             else:
-                number, token, place, probability = core.decide(now, places, visitor, request)
+                number, token, place, probability = core.decide(now, places, visitor, request, context)
                 decision_id = keys.decision_id(experiment.records.first_serial + number, token)
                 if conduct:
                     conduct.views[place] += 1

@@ -5,9 +5,10 @@ from functools import lru_cache
 
 from adswitch.cells import as_csv
 from adswitch.experiment.results import iso_time
+from adswitch.logs.header import context_column
 from adswitch.service.ledger import totals
 from adswitch.service.ledger.database import Database
-from adswitch.service.ledger.journal import COUNT_BITS
+from adswitch.service.ledger.journal import COUNT_BITS, stored_contexts
 from adswitch.service.ledger.ledger import Reading
 from adswitch.service.ledger.store import stored_settings
 
@@ -23,17 +24,25 @@ def decisions_csv(database: Database, reading: Reading) -> Iterator[str]:
     names = [arm.name for arm in reading.snapshot.settings.arms]
     spelt = lru_cache(1)(iso_time)  # The decisions of one transaction share their time.
     pool = ", pool" if progress.pools else ""
-    yield f"time,arm,{_reward_column(reading)},probability{',among' if pool else ''}\n"
+    attributes = reading.snapshot.settings.attributes
+    columns = ["time", "arm", _reward_column(reading), "probability", *["among"] * bool(pool)]
+    yield as_csv([[*columns, *map(context_column, attributes)]])
     # Each part is a transaction of its own, so that none stays open for a slow reader.
-    for start in range(progress.kept, progress.settled, ROWS_AT_A_TIME):
+    for start in range(first + progress.kept, first + progress.settled, ROWS_AT_A_TIME):
         with database.read() as transaction:
             rows = transaction.run(
-                f"SELECT time, arm, CASE WHEN reward > 0 THEN reward ELSE 0.0 END, probability{pool}"
+                f"SELECT serial, time, arm, CASE WHEN reward > 0 THEN reward ELSE 0.0 END, probability{pool}"
                 " FROM adswitch_decisions WHERE serial >= ? AND serial < ? ORDER BY serial",
-                first + start,
-                first + min(start + ROWS_AT_A_TIME, progress.settled),
+                start,
+                min(start + ROWS_AT_A_TIME, first + progress.settled),
             )
-        yield as_csv((spelt(time, "microseconds"), names[arm], *rest) for time, arm, *rest in rows)
+            contexts = (
+                stored_contexts(transaction, [row[0] for row in rows]) if attributes else [{}] * len(rows)
+            )
+        yield as_csv(
+            (spelt(time, "microseconds"), names[arm], *rest, *map(context.get, attributes))
+            for (_, time, arm, *rest), context in zip(rows, contexts, strict=True)
+        )
 
 
 def totals_csv(database: Database, reading: Reading) -> Iterator[str]:

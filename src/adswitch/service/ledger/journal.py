@@ -1,11 +1,12 @@
 """The decisions and claims that one transaction reads and writes, in as few statements as it can."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import from_json, to_json
 
 from adswitch.experiment.records import COLUMNS, UNPAID, Columns, Record, random_tokens
 from adswitch.experiment.settings import DAY
@@ -36,6 +37,7 @@ class Journal:
         self.added: dict[int, Row] = {}
         self.replaced: dict[int, Record] = {}
         self.new_claims: dict[int, int] = {}
+        self.described: list[Row] = []
 
     def recall(self, claims: Collection[int], serials: Collection[int]) -> None:
         # No join: planned on a young database, one can end up reading the whole ledger every time.
@@ -61,7 +63,14 @@ class Journal:
         insert("adswitch_claims", sorted(self.new_claims.items()), on_conflict)
         for serial in self.new_claims.values():  # Later requests of this transaction may follow a claim.
             self.get(serial)
-        self.added, self.replaced, self.new_claims = {}, {}, {}
+        insert("adswitch_contexts", self.described)
+        self.added, self.replaced, self.new_claims, self.described = {}, {}, {}, []
+
+
+def stored_contexts(transaction: Transaction, serials: Sequence[int]) -> list[Mapping[str, Any]]:
+    rows = transaction.find("serial, context FROM adswitch_contexts WHERE serial", serials)
+    texts = {row[0]: row[1] for row in rows}
+    return list(from_json(f"[{','.join([texts.get(serial, '{}') for serial in serials])}]"))
 
 
 class StoredRecords:
@@ -82,6 +91,15 @@ class StoredRecords:
         serial, token = self.first_serial + number, self._new_token()
         self.journal.added[serial] = (serial, token, time, arm, probability, holdout, held, pool)
         return token
+
+    def describe(self, number: int, context: Mapping[str, Any]) -> None:
+        self.journal.described.append(
+            (self.first_serial + number, to_json(context, ensure_ascii=True).decode())
+        )
+
+    def contexts(self, numbers: Sequence[int]) -> list[Mapping[str, Any]]:
+        self.journal.flush()
+        return stored_contexts(self.journal.transaction, [self.first_serial + number for number in numbers])
 
     def replace(self, record: Record) -> None:
         serial = self.first_serial + record.number
@@ -110,6 +128,6 @@ class StoredRecords:
 
     def drop(self, start: int, stop: int) -> None:
         self.journal.flush()
-        for table in ("adswitch_claims", "adswitch_decisions"):
+        for table in ("adswitch_claims", "adswitch_contexts", "adswitch_decisions"):
             sql = f"DELETE FROM {table} WHERE serial >= ? AND serial < ?"
             self.journal.transaction.run(sql, self.first_serial + start, self.first_serial + stop)

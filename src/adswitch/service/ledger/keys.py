@@ -2,6 +2,7 @@
 
 import base64
 import hmac
+import json
 import re
 import secrets
 import struct
@@ -9,11 +10,12 @@ from hashlib import blake2b
 from typing import NamedTuple, get_args
 
 from adswitch.experiment.core import Choice
+from adswitch.policies.attributes.codebook import Context
 from adswitch.service.callers import Role
 from adswitch.service.ledger.database import Database
 
 DECISION_ID = re.compile(r"[0-9a-f]{32}")
-OFFER_ID = re.compile(r"[A-Za-z0-9_-]{76}")
+OFFER_ID = re.compile(r"[A-Za-z0-9_-]{76,}")
 ROLES: tuple[Role, ...] = get_args(Role)
 _SIGNED = struct.Struct(">q")
 _OFFER = struct.Struct(">IdqHdd?BI")  # The last number only makes each one different.
@@ -27,6 +29,7 @@ class Offer(NamedTuple):
     time: float
     visitor: int | None
     choice: Choice
+    context: Context | None = None
 
 
 class Keys:
@@ -114,14 +117,23 @@ class Keys:
         packed = _OFFER.pack(
             offer.experiment, offer.time, offer.visitor or 0, *offer.choice, secrets.randbits(32)
         )
+        if offer.context:
+            text = json.dumps(offer.context, separators=(",", ":")).encode()
+            packed += text + b" " * (-len(text) % 3)  # Base64 then needs no padding.
         return base64.urlsafe_b64encode(packed + self._signature(packed)).decode()
 
     def read_offer_id(self, offer_id: str) -> Offer | None:
-        raw = base64.urlsafe_b64decode(offer_id) if OFFER_ID.fullmatch(offer_id) else b""
-        if not (raw and hmac.compare_digest(raw[_OFFER.size :], self._signature(raw[: _OFFER.size]))):
+        raw = (
+            base64.urlsafe_b64decode(offer_id)
+            if OFFER_ID.fullmatch(offer_id) and not len(offer_id) % 4
+            else b""
+        )
+        packed, signature = raw[:-SIGNATURE_BYTES], raw[-SIGNATURE_BYTES:]
+        if not (raw and hmac.compare_digest(signature, self._signature(packed))):
             return None
         experiment, time, visitor, arm, probability, holdout, held, pool, _ = _OFFER.unpack_from(raw)
-        return Offer(experiment, time, visitor or None, Choice(arm, probability, holdout, int(held), pool))
+        choice, context = Choice(arm, probability, holdout, int(held), pool), packed[_OFFER.size :]
+        return Offer(experiment, time, visitor or None, choice, json.loads(context) if context else None)
 
     def _signature(self, packed: bytes) -> bytes:
         return blake2b(packed, key=self._secret, person=b"offer", digest_size=SIGNATURE_BYTES).digest()

@@ -117,10 +117,7 @@ class Ledger:
         with self._store.write() as journal:
             experiment, run = self._store.lock_one(journal, name), journal.transaction.run
             progress = experiment.progress
-            if (
-                min(progress.settled, experiment.core.learner.knowledge.tally.decisions)
-                > progress.kept + CHUNK
-            ):
+            if min(progress.settled, experiment.core.counted()) > progress.kept + CHUNK:
                 experiment.records.drop(progress.kept, progress.kept + CHUNK)
                 progress.kept += CHUNK
                 experiment.core.learned |= not experiment.core.live  # It could not be replayed from these.

@@ -125,7 +125,7 @@ def _take_up(
     core, before = experiment.core, experiment.progress.next
     if abs(now - offer.time) > core.settings.reward_window_seconds or offer.choice.arm >= len(core.places):
         return None
-    core.take_up(now, offer.choice, offer.visitor, claim)
+    core.take_up(now, offer.choice, offer.visitor, claim, core.settings.kept_of(offer.context))
     if conduct and experiment.progress.next > before:
         conduct.saw(offer.choice.arm, offer.choice.probability)
     return experiment.records.claimed(claim)

@@ -65,6 +65,8 @@ async def list_experiments(service: Served) -> replies.Experiments:
 async def put_experiment(service: Served, name: Name, request: Request) -> Response:
     """Create an experiment, or edit it and keep its evidence."""
     edit = await requests.read_body(request.receive, bodies.ExperimentEdit)
+    if edit.get("attributes"):
+        await service.compile("tracker", attributes=True)
     if edit.get("rewards") == "amount":
         await service.compile("tracker:rewards=amount")
     elif "policy" in edit:

@@ -12,8 +12,8 @@ from adswitch.service.ledger.deciding import Decide
 from adswitch.service.web.visits import Endpoint, Visit, decide
 
 
-# An application's context holds attributes meant for other providers too, under any name.
-@with_config(ConfigDict(strict=True, extra="ignore"))
+# An application's context holds any attributes, under any name. An experiment takes those that it lists.
+@with_config(ConfigDict(strict=True, extra="allow"))
 class Context(TypedDict, total=False):
     targetingKey: bodies.CallerId | Literal[""] | None
     visitor: OnErrorOmit[bodies.CallerId]
@@ -58,9 +58,10 @@ def failure(status: int, reason: str, name: str) -> tuple[int, Failure]:
 
 def _request(body: EvaluationRequest) -> bodies.DecisionRequest:
     context: dict[str, Any] = {**body.get("context", {})}
-    if (key := context.pop("targetingKey", None)) not in ("", None):  # Some SDKs send an empty key for none.
-        context["visitor"] = key
-    return cast(bodies.DecisionRequest, context)
+    request = {name: context.get(name) for name in ("visitor", "request_id", "among", "preview")}
+    if (key := context.get("targetingKey")) not in ("", None):  # Some SDKs send an empty key for none.
+        request["visitor"] = key
+    return cast(bodies.DecisionRequest, request | {"context": context})
 
 
 def _evaluation(name: str, decision: replies.Decision, metadata: dict[str, str | float]) -> Evaluation:
@@ -86,6 +87,7 @@ async def evaluate_flags(visit: Visit, body: EvaluationRequest) -> Evaluations |
     preview: bodies.DecisionRequest = {
         "visitor": _request(body).get("visitor") or "anonymous",
         "preview": True,
+        "context": _request(body)["context"],
     }
     names = [name for name, origins in visit.service.origins.items() if visit.caller.may_use(origins)]
     found = await visit.service.decide_in_each([Decide(name, (preview,), visit.caller) for name in names])

@@ -37,7 +37,7 @@ class Service:
         self.all_origins: list[str] = []
         self._aside = ThreadPoolExecutor(1, "aside")
         self._refreshing, self._compiling = asyncio.Lock(), asyncio.Lock()
-        self._compiled, self._quiet_until = {("tracker", False)}, 0.0
+        self._compiled, self._quiet_until = {("tracker", False, False)}, 0.0
 
     async def aside(self, work: Callable[[], Result]) -> Result:
         """Long work takes turns on one thread, since each busy thread slows the decisions."""
@@ -48,12 +48,14 @@ class Service:
             pass
         return reading
 
-    async def compile(self, spec: str) -> None:
+    async def compile(self, spec: str, attributes: bool = False) -> None:
         """Another process compiles, so that this one only loads. The ledger refuses what cannot be served."""
         async with self._compiling:
             with suppress(ValueError):
                 name, parameters = parse_spec(spec)
-                if (kind := (name, "rewards" in parameters)) in self._compiled or name not in policy_names():
+                if (
+                    kind := (name, "rewards" in parameters, attributes)
+                ) in self._compiled or name not in policy_names():
                     return
                 if cache.writable():
                     command = [
@@ -65,7 +67,7 @@ class Service:
                         f"--policy={spec}",
                     ]
                     await asyncio.to_thread(subprocess.run, command, capture_output=True)
-                await self.aside(lambda: warm_up(spec))
+                await self.aside(lambda: warm_up(spec, attributes))
                 self._compiled.add(kind)
 
     async def decide_in_each(self, jobs: Sequence[Decide]) -> list[Any]:

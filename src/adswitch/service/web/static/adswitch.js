@@ -51,16 +51,29 @@
   const reward = async (id, value = 1, event_id = null) => (id ? report({ id, value, event_id }) : "skipped");
   const shown = (id) => id && insist(() => post(`v1/decisions/${id}/shown`, {}, 10000));
 
+  // The service keeps only the attributes that an experiment lists.
+  function ownContext() {
+    const agent = navigator.userAgent, from = document.referrer && new URL(document.referrer).hostname;
+    const tablet = /iPad|Tablet|Android(?!.*Mobi)/.test(agent) || (/Macintosh/.test(agent) && navigator.maxTouchPoints > 1);
+    return {
+      device: tablet ? "tablet" : /Mobi/.test(agent) ? "phone" : "desktop",
+      language: navigator.language?.split("-")[0].toLowerCase(),
+      referrer: !from ? "direct" : from === location.hostname ? "internal" : from.replace(/^www\./, ""),
+    };
+  }
+
   // An offer counts for nothing until it is reported as shown, or is rewarded.
-  const offer = (experiment, request, timeout) =>
-    post(`v1/experiments/${encodeURIComponent(experiment)}/decisions`, { ...request, offer: true }, timeout);
+  function offer(experiment, request, timeout) {
+    const context = { ...ownContext(), ...window.adswitchContext, ...request.context };
+    return post(`v1/experiments/${encodeURIComponent(experiment)}/decisions`, { ...request, context, offer: true }, timeout);
+  }
 
   // Resolves to {id, arm, probability, payload, reward(value, eventId)}. When the service is slow, down or
   // refuses, the arm is `fallback`, the id is null and `error` says why.
-  async function decide(experiment, { fallback, timeout = 1000, visitor = rememberedVisitor(), among, preview } = {}) {
+  async function decide(experiment, { fallback, timeout = 1000, visitor = rememberedVisitor(), among, preview, context } = {}) {
     let decision;
     try {
-      decision = await offer(experiment, { visitor, among, preview }, timeout);
+      decision = await offer(experiment, { visitor, among, preview, context }, timeout);
       shown(decision.id);
     } catch (error) {
       console.warn("adswitch:", error);

@@ -92,6 +92,7 @@ function draw(summary, history, { key }) {
       changes.length > MOST_CHANGES ? `Earlier changes: ${changes.length - MOST_CHANGES}.` : "",
     ),
   );
+  whenChanged("segments", summary.segments, () => $("segments").replaceChildren(...summary.segments.map(segment)));
   $("lift").textContent = lift
     ? `Lift over the holdout's even split: ${signed(lift.estimate)} (95% interval ${signed(lift.low)} to ${signed(lift.high)}), ` +
       `a rate of ${rate(lift.policy_rate)} against ${rate(lift.holdout_rate)}.`
@@ -111,6 +112,15 @@ function draw(summary, history, { key }) {
   $("add-arm").hidden = !summary.adjustable;
   onSubmit($("add-arm"), (fields) => edit(name, (arms) => ({ arms: [...arms, fields.arm.trim()] })));
   onSubmit($("origins"), (fields) => edit(name, () => ({ origins: words(fields.origins) })));
+}
+
+function segment({ where, share, leader, best, changes }) {
+  const range = ({ low, high }) => [low !== null && `at least ${number(low)}`, high !== null && `below ${number(high)}`].filter(Boolean).join(" and ");
+  const conditions = Object.entries(where).map(([name, values]) =>
+    `${name} is ${Array.isArray(values) ? values.map((value) => value ?? "missing").join(" or ") : range(values) || "known"}`);
+  const answer = best !== null ? `“${best}” is best` : leader !== null ? `“${leader}” leads, unconfirmed` : "no arm leads yet";
+  const since = best !== null && changes.length ? `, since ${when(changes.at(-1).time)}` : "";
+  return element("p", {}, `Where ${conditions.join(" and ")} (${percent(share)} of visitors), ${answer}${since}.`);
 }
 
 function drawArms({ name, arms, best, adjustable, rewards }) {
@@ -185,6 +195,7 @@ onSubmit($("create").firstElementChild, async (fields) => {
     origins: words(fields.origins),
     policy: fields.policy,
     rewards: fields.rewards,
+    attributes: words(fields.attributes),
     horizon: fields.horizon ? Number(fields.horizon) : null,
     holdout: fields.holdout / 100,
     reward_window_seconds: Number(fields.window),

@@ -1,0 +1,1 @@
+"""How tracker uses visitors' attributes. docs/attributes.md explains the method."""

@@ -1,0 +1,276 @@
+"""Choose and learn for one visitor at a time, and watch each cell for a change."""
+
+import math
+
+import numpy as np
+
+from adswitch.compiled import FloatCube, Floats, FloatTable, Ints, IntTable, State, outlined
+from adswitch.policies.attributes.tables import PAIR_CODES, Tables
+from adswitch.stats.amounts import RECORDS, USUAL_REACH
+from adswitch.stats.elementary import exp
+
+# A watch is Page's test for a fall or a rise, with the score and the weight since it last stood at 0.
+FALL, RISE = 0, 3
+EVIDENCE, SCORE, WEIGHT = range(3)
+LEAST_WEIGHT = 1e-9
+REST = 8  # A table that hardly matters is fitted only at every so many reviews.
+
+
+class Tastes(State):
+    unsaved = ("codes", "cells", "odds", "chances", "rows", "outcomes", "members", "blind")
+
+    tables: Tables
+    amounts: bool
+    watches: FloatCube  # [cell, arm, 6]
+    traffic: Floats  # recent trials by cell
+    level: float  # in log odds, or the logarithm of an amount
+    alarms: float
+    matter: float  # the chance that any table does
+    # Over all arms:
+    trials: float
+    orders: float
+    total: float
+    squares: float
+    records: Floats  # the largest amounts
+    information: float
+    reviewed: float  # the information at the last review
+    news: float  # since then
+    reviews: int
+    # The visitor at hand:
+    codes: Ints  # by attribute
+    cells: Ints  # by table
+    odds: FloatTable  # each arm's log odds, and their variance
+    chances: Floats
+    members: Ints  # the arms on offer, for `divide_members`
+    blind: Floats
+    # What `learn_rows` is to take in:
+    rows: IntTable  # the arm, then the codes
+    outcomes: FloatTable  # trials and reward
+
+    def __init__(self, arms: int, attributes: int, amounts: bool) -> None:
+        self.tables = tables = Tables(arms, attributes)
+        self.amounts, self.records = amounts, np.zeros(RECORDS)
+        self.watches, self.traffic = np.zeros((*tables.scores.shape, 6)), np.zeros(len(tables.scores))
+        self.codes, self.cells = np.zeros(attributes, np.int64), np.zeros(len(tables.used), np.int64)
+        self.odds, (self.chances, self.blind), self.members = (
+            np.zeros((2, arms)),
+            np.zeros((2, arms)),
+            np.arange(arms),
+        )
+        self.rows, self.outcomes = np.zeros((0, 1 + attributes), np.int64), np.zeros((0, 2))
+
+    def _locate(self) -> None:
+        tables = self.tables
+        for table in range(1, len(self.cells)):
+            attribute, other = tables.attributes[table, 0], tables.attributes[table, 1]
+            code = self.codes[attribute]
+            if other >= 0:
+                code = tables.pair_code(attribute, code) * PAIR_CODES + tables.pair_code(
+                    other, self.codes[other]
+                )
+            self.cells[table] = tables.firsts[table] + code
+
+    @outlined
+    def divide(self, members: Ints, size: int, blind: Floats) -> None:
+        """Set `chances` for the first `size` of `members`, from their chances without attributes."""
+        self._locate()
+        tables, constants, odds, doubts = self.tables, self.tables.constants, self.odds[0], self.odds[1]
+        lead, matter = 0, self.matter + 1e-9
+        for position in range(size):
+            arm, mean, doubt = members[position], 0.0, 1e-12
+            for cell in self.cells[1:]:
+                mean, doubt = mean + tables.effects[cell, arm], doubt + tables.doubts[cell, arm]
+            # Supposing that attributes matter, since `blind` stands for the other case.
+            mean, doubt = tables.effects[0, arm] + mean / matter, tables.doubts[0, arm] + doubt / matter
+            odds[position], doubts[position] = mean, doubt
+            lead = position if mean > odds[lead] else lead
+        # While a fall of the leader is suspected, the others are tried more.
+        suspected = 0.0
+        for table in range(len(self.cells)):
+            suspected = max(
+                suspected, self.watches[self.cells[table], members[lead], FALL] - self._alarm(table) + 20
+            )
+        doubt = constants.leader_doubt * doubts[lead] + constants.suspicion * exp(suspected - 20)
+        total = 0.0
+        for position in range(size):
+            behind = (odds[lead] - odds[position]) / math.sqrt(doubts[position] + doubt)
+            weight = exp(-behind * (constants.steepness + constants.sharpness * behind))
+            self.chances[position] = weight + LEAST_WEIGHT
+            total += self.chances[position]
+        for position in range(size):
+            self.chances[position] = blind[position] + self.matter * (
+                self.chances[position] / total - blind[position]
+            )
+
+    def divide_members(self, size: int) -> None:
+        self.divide(self.members, size, self.blind)
+
+    def _alarm(self, table: int) -> float:
+        tables = self.tables
+        unlikely = 1 - tables.chances[table] if table else self.matter / 4
+        return float(
+            tables.constants.alarm
+            + tables.constants.alarm_for_the_unlikely * unlikely * (1 + (tables.attributes[table, 1] >= 0))
+        )
+
+    def learn_rows(self) -> None:
+        for row in range(len(self.rows)):
+            for attribute in range(len(self.codes)):
+                self.codes[attribute] = self.rows[row, 1 + attribute]
+            self.learn(self.rows[row, 0], self.outcomes[row, 0], self.outcomes[row, 1])
+
+    @outlined
+    def learn(self, arm: int, trials: float, reward: float) -> None:
+        """`trials` may be a part of one, or 0 for a reward whose trial is counted apart."""
+        self._locate()
+        tables, constants = self.tables, self.tables.constants
+        reward = self._count(trials, reward)
+        mean = (self.total + (0.0 if self.amounts else 0.5)) / (self.trials + 1)
+        if self.amounts and self.orders < RECORDS + 1:
+            return
+        if min(self.orders, math.inf if self.amounts else self.trials - self.total) < 2 * RECORDS:
+            mean = mean if self.amounts else min(mean, 0.99)
+            self.level = math.log(mean if self.amounts else mean / (1 - mean))
+        odds, doubt = self.level, 0.0
+        for cell in self.cells:
+            odds, doubt = odds + tables.effects[cell, arm], doubt + tables.doubts[cell, arm]
+        if self.amounts:
+            rate = variance = min(exp(min(odds, 200.0)), 30 * mean)
+            noise = max(self.squares / self.total - mean, mean / 25) * (1 + 3 / self.orders)
+        else:
+            rate = 1 / (1 + exp(min(-odds, 200.0)))
+            variance, noise = rate * (1 - rate), 1.0
+        worth = 1 / (noise + variance * doubt)
+        score, weight = worth * (reward - trials * rate), worth * trials * variance
+        self.information += weight
+        self.news += (weight + min(score * score, 1.0)) / 2
+        memory = constants.level_memory / (1 + constants.restlessness * self.alarms**2)
+        self.level += score / min(max(memory, 12.0), self.information + 3)
+        self._note(arm, trials, score, weight)
+        if self.news > max(constants.review_spacing * math.sqrt(self.information), 0.1 * len(self.chances)):
+            self.review()
+
+    def _count(self, trials: float, reward: float) -> float:
+        """Returns the reward, with a freak amount cut down."""
+        self.trials += trials
+        if self.amounts and reward > 0:
+            size = reward
+            for rank in range(RECORDS):
+                self.records[rank], size = max(self.records[rank], size), min(self.records[rank], size)
+            reward = min(reward, max(self.records[-1], USUAL_REACH * self.total / (self.orders + 1)))
+        elif reward < 0:
+            reward = max(reward, -min(self.records[-1], self.total / 2))
+        self.orders, self.total = self.orders + (reward > 0), self.total + reward
+        self.squares += reward * max(reward, 0.0)
+        return reward
+
+    def _note(self, arm: int, trials: float, score: float, weight: float) -> None:
+        tables, size = self.tables, self.tables.constants.change_size
+        alarmed, excess, direction = 0, 0.0, FALL
+        for table in range(len(self.cells)):
+            cell = self.cells[table]
+            tables.scores[cell, arm] += score + weight * self._explained(table, arm)
+            tables.weights[cell, arm] += weight
+            tables.used[table] = max(tables.used[table], cell - tables.firsts[table] + 1)
+            self.traffic[cell] += trials
+            watch = self.watches[cell, arm]
+            for side in (FALL, RISE):
+                # One large order is no change.
+                evidence = watch[side] + size * (min(score, 2.0) * (1 if side else -1) - size * weight / 2)
+                running = evidence > 0
+                watch[side] = running * evidence
+                watch[side + SCORE] = running * (watch[side + SCORE] + score)
+                watch[side + WEIGHT] = running * (watch[side + WEIGHT] + weight)
+                if evidence > tables.constants.alarm and evidence - self._alarm(table) > excess:
+                    alarmed, excess, direction = table, evidence - self._alarm(table), side
+        if excess and direction == RISE and self._leads(arm):
+            self._calm(arm)  # No choice can change by it, but it is a sign of a level that all arms share.
+            self.alarms += tables.constants.rise_restlessness
+        elif excess:
+            self._start_afresh(alarmed, arm, direction)
+
+    @outlined
+    def _leads(self, arm: int) -> bool:
+        for other in range(len(self.chances)):
+            lead = 0.0
+            for cell in self.cells:
+                lead += self.tables.effects[cell, arm] - self.tables.effects[cell, other]
+            if lead < 0:
+                return False
+        return True
+
+    @outlined
+    def _calm(self, arm: int) -> None:
+        """The other tables' watches have seen the same rewards, and must not raise the same alarm."""
+        for cell in range(len(self.watches)):
+            for part in range(6):
+                self.watches[cell, arm, part] = 0.0
+
+    def _explained(self, table: int, arm: int) -> float:
+        """The part of the visitor's log odds that a table's evidence includes."""
+        tables, cells = self.tables, self.cells
+        odds = tables.effects[0, arm] + (tables.effects[cells[table], arm] if table else 0.0)
+        if tables.attributes[table, 1] >= 0:
+            for side in range(2):
+                odds += tables.effects[cells[tables.table_of[tables.attributes[table, side]]], arm]
+        return float(odds)
+
+    @outlined
+    def _start_afresh(self, table: int, arm: int, direction: int) -> None:
+        """After a change, forget most of what its cell knew. After a rise the other arms cannot matter."""
+        tables, cell = self.tables, self.cells[table]
+        score, weight = (
+            self.watches[cell, arm, direction + SCORE],
+            self.watches[cell, arm, direction + WEIGHT],
+        )
+        explained, attribute = self._explained(table, arm), tables.attributes[table, 0]
+        for other in range(1, len(self.cells)):
+            if tables.chances[other] > 0.9 or other == table:
+                tables.earned[other] = max(tables.earned[other], 3.0 if tables.chances[other] > 0.9 else 0.0)
+        for other in range(len(self.cells)):
+            for at in range(tables.firsts[other], tables.firsts[other] + tables.used[other]):
+                if table == 0 or at == cell or self._within(other, at, table, attribute):
+                    for each in range(len(self.chances)):
+                        if each == arm or direction == FALL:
+                            kept = tables.constants.kept_information * (each != arm or at != cell)
+                            tables.scale(at, each, kept / (kept + tables.weights[at, each] + 1e-9))
+        # The stretch was picked for being extreme, so only half of it counts.
+        tables.scores[cell, arm], tables.weights[cell, arm] = (score + weight * explained) / 2, weight / 2
+        self._calm(arm)
+        self.alarms += 1
+        self.reviews = 0
+        self.review()
+
+    def _within(self, other: int, at: int, table: int, attribute: int) -> bool:
+        """Whether the cell `at` of the pair `other` has the visitor's value of a changed attribute."""
+        tables = self.tables
+        if tables.attributes[table, 1] >= 0 or tables.attributes[other, 1] < 0:
+            return False
+        code, cell = tables.pair_code(attribute, self.codes[attribute]), at - tables.firsts[other]
+        first, second = tables.attributes[other, 0], tables.attributes[other, 1]
+        return bool(
+            (first == attribute and cell // PAIR_CODES == code)
+            or (second == attribute and cell % PAIR_CODES == code)
+        )
+
+    @outlined
+    def review(self) -> None:
+        tables, none = self.tables, 1.0
+        aged = (self.reviewed + 1) / (self.information + 1)
+        kept = aged**tables.constants.forgetting
+        self.alarms *= aged
+        for table in range(len(self.cells)):
+            for cell in range(tables.firsts[table], tables.firsts[table] + tables.used[table]):
+                self.traffic[cell] *= aged
+                for arm in range(len(self.chances)):
+                    tables.scale(cell, arm, kept)
+            if (
+                not table
+                or tables.chances[table] > 0.3
+                or not self.reviews
+                or (self.reviews + table) % REST == 0
+            ):
+                tables.fit(table)
+            none *= 1 - tables.chances[table] * (table > 0)
+        self.matter, self.reviewed, self.news = 1 - none, self.information, 0.0
+        self.reviews += 1
