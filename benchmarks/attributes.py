@@ -23,8 +23,8 @@ SETTINGS = [
     PEER + each
     for each in (
         "--gamma_scale 10 -l 0.02",
-        "--gamma_scale 100 -l 0.02",
-        "--gamma_scale 30 -l 0.005 --cubic UUA",
+        "--gamma_scale 15 -l 0.06",
+        "--gamma_scale 10 -l 0.012 --cubic UUA",
     )
 ]
 
@@ -35,7 +35,7 @@ class Wabbit:
     def __init__(self, settings, problem, seed):
         from vowpalwabbit import Workspace
 
-        self.workspace, self.rng = Workspace(settings), np.random.default_rng(seed)
+        self.workspace, self.rng = Workspace(settings), np.random.default_rng([seed, 1])
         self.arms = [f"|A arm{arm}" for arm in range(problem.rates.shape[1])]
         self.deciles = {
             name: np.quantile(column, np.arange(1, 10) / 10)
@@ -58,7 +58,7 @@ class Wabbit:
 
 
 def regret(player, problem, seed):
-    """`player` is "attributes", "blind", "told" for a tracker in each true segment, or the peer's settings."""
+    """`player` is "attributes", "blind", "told" for a tracker per true segment, or the peer's settings."""
     arms, shown = problem.rates.shape[1], []
     paid = (
         (np.random.default_rng(seed).random((len(problem.rates), 1)) < problem.rates).astype(float).tolist()
@@ -98,10 +98,10 @@ def mistakes(player, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--problems", type=int, default=48, help="per family; an eighth for the slow peer")
+    parser.add_argument("--problems", type=int, default=48, help="per family; a twelfth for the slow peer")
     parser.add_argument("--tuning", action="store_true", help="use the seeds on which constants are chosen")
     options, rows = parser.parse_args(), {}
-    purpose, few = TUNING if options.tuning else REPORTING, max(options.problems // 8, 1)
+    purpose, few = TUNING if options.tuning else REPORTING, max(options.problems // 12, 1)
     with ProcessPoolExecutor() as pool:
         for family in FAMILIES:
             ours, told, blind = np.transpose(

@@ -1,11 +1,24 @@
-"""Draw the README's picture, a plot from the report of its example: python -m benchmarks.picture"""
+"""Photograph the dashboard during the demo, for the README: python -m benchmarks.picture"""
 
-import adswitch
-from adswitch.reports.plots import styled
-from adswitch.reports.simulation import share_plot
+import re
+import shutil
+import subprocess
+import sys
+
+from playwright.sync_api import sync_playwright
+
 from benchmarks.figures import PAGE
 
 if __name__ == "__main__":
-    results = adswitch.simulate(adswitch.load_scenario("swap"), ["tracker", "adswitch", "thompson"])
-    with styled():
-        share_plot(results).savefig(PAGE.parent / "images" / "traffic.png", dpi=100)
+    command = [sys.executable, "-m", "adswitch", "demo", "--port", "0", "--seconds", "48"]
+    with (
+        subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as demo,
+        sync_playwright() as playwright,
+    ):
+        address = next(filter(None, (re.search(r"http\S+#key=\S+", line) for line in demo.stderr)))[0]
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(locale="en-GB")
+        page.set_viewport_size({"width": 1000, "height": 1240})
+        page.goto(address)
+        page.wait_for_timeout(44_000)
+        page.screenshot(path=PAGE.parent / "images" / "dashboard.png")
+        demo.communicate()

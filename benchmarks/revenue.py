@@ -130,7 +130,7 @@ def claims_table(pool, runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--problems", type=int, default=800, help="per family; a quarter for equal arms")
+    parser.add_argument("--problems", type=int, default=800, help="per family; an eighth for equal arms")
     parser.add_argument("--tuning", action="store_true", help="use the seeds on which constants are chosen")
     options, rows = parser.parse_args(), []
     with ProcessPoolExecutor() as pool:
@@ -138,7 +138,7 @@ def main():
             work = partial(regrets, family, TUNING if options.tuning else REPORTING)
             ours, theirs = sum(pool.map(work, range(options.problems), chunksize=10))
             rows.append([family, f"{ours / theirs:.2f}"])
-        claims = claims_table(pool, options.problems // 4)
+        claims = claims_table(pool, options.problems // 8)
     text = table(["Family", "Tracker's lost revenue, over Gaussian Thompson sampling's"], rows)
     print(
         text

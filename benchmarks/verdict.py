@@ -57,7 +57,7 @@ SWAPS = {
 }
 
 
-def main(logs=500):
+def main(logs=300):
     random = np.random.default_rng(1)
     print("| Two arms at 3% for 60 days | Logs with any claim |\n| --- | ---: |")
     for name, settings in EQUAL.items():

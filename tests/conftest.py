@@ -48,3 +48,24 @@ def cli_json(cli):
         return json.loads(result.stdout)
 
     return run
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if a script throws or is blocked, or the page asks for anything off this machine."""
+    context = browser.new_context(
+        permissions=["clipboard-read", "clipboard-write"], locale="en-GB", timezone_id="UTC"
+    )
+    faults = []
+    context.route(
+        lambda url: not url.startswith(("http://127.0.0.1:", "file:")),
+        lambda route: (faults.append(route.request.url), route.abort()),
+    )
+    page = context.new_page()
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on(
+        "console", lambda message: "Content Security Policy" in message.text and faults.append(message.text)
+    )
+    yield page
+    context.close()
+    assert not faults

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import adswitch
-from adswitch.reports import plots
 from adswitch.simulation.results import standard_error
+from benchmarks.claims import plots
 from benchmarks.figures import table
 
 

@@ -1,11 +1,9 @@
-import base64
 import csv
 import os
 import pty
 import subprocess
 import sys
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
 
@@ -60,7 +58,7 @@ def test_more_clicks_than_impressions_leave_choices_and_report_working(rows, cli
     assert "(line 2): more reward than trials" in page
 
 
-def test_names_stay_text(cli, cli_json, browser, tmp_path):
+def test_names_stay_text(cli, cli_json, page, tmp_path):
     names = {"summer": "<script>document.title=1</script>", "spring": "=1+1", "plain": "$x_$"}
     content = CLICKS.read_text()
     for name, odd in names.items():
@@ -75,14 +73,11 @@ def test_names_stay_text(cli, cli_json, browser, tmp_path):
             assert {row["arm"] for row in csv.DictReader(file)} == {names["summer"], "'=1+1", "$x_$"}
     assert set(cli_json("analyze", rates)["arms"]) == set(names.values())
 
-    page = browser.new_page()
     page.goto(report.as_uri())
-    assert page.locator("script").count() == 0
+    assert page.title() == "log.csv"
     assert page.inner_text(".answer").startswith(f"“{names['summer']}” is the best arm now")
     assert "in 0 of 23 days before 14 May, and in 19 of 19 days from then on" in page.inner_text("main")
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    plot = ElementTree.fromstring(base64.b64decode(page.get_attribute("img", "src").partition(",")[2]))
-    assert set(names.values()) <= set(plot.itertext())
+    assert set(page.locator(".legend").first.locator("li").all_inner_texts()) == set(names.values())
     with page.expect_download() as download:
         page.click("text=Download the split")
     assert Path(download.value.path()).read_bytes() == split.read_bytes()

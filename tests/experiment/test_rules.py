@@ -151,3 +151,30 @@ def test_edits_keep_the_evidence(site):
 def test_bad_input_names_the_cause(offence, cause):
     with pytest.raises(ValueError, match=cause):
         offence()
+
+
+def test_the_holdout_gets_the_control_and_the_lift_is_over_it(site):
+    shop = site("ABC", control="C", holdout=0.2)
+    shown = shop.serve({"A": 0.3, "B": 0.02, "C": 0.1}, 20_000)
+    assert shown[-5000:].count("C") / 5000 == pytest.approx(shop.by_arm("weight")["C"], abs=0.03)
+    lift = shop.settled()["lift"]
+    assert (lift["holdout_rate"], lift["estimate"]) == pytest.approx((0.1, 1.9), rel=0.2)
+    assert "C" not in shop.serve({"A": 0.3, "B": 0.02}, 200, among=["A", "B"])
+    shop.experiment.edit(control=None)
+    assert shop.settled()["lift"] is None
+    with pytest.raises(ValueError, match="control: 'Z' must be one of the arms"):
+        shop.experiment.edit(control="Z")
+
+
+@pytest.mark.parametrize(
+    "settings", [{"holdout": 0.3}, {"attributes": ["a"]}, {"policy": "adswitch", "horizon": 10**5}]
+)
+def test_everyone_gets_the_winner_until_it_is_cleared(site, settings):
+    shop, rates = site(**settings), {"A": 0.5, "B": 0.1}
+    for visitor in range(100):
+        shop.serve(rates, 1, visitor=visitor)
+    shop.experiment.edit(winner="B")
+    assert {shop.decide(visitor).arm for visitor in range(200)} == set(shop.serve(rates, 2000)) == {"B"}
+    assert (shop.by_arm("weight"), shop.decide(preview=True).arm) == ({"A": 0, "B": 1}, "B")
+    shop.experiment.edit(winner=None)
+    assert shop.serve(rates, 4000).count("A") > 1500

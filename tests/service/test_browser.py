@@ -8,28 +8,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from tests.service.servers import ADMIN, CLIENT, PAGE, Threaded
+from tests.pages import AWKWARD, NAMES, check
+from tests.service.servers import ADMIN, CLIENT, PAGE, Threaded, wait_for
 
 expect.set_options(timeout=30_000)
-AWKWARD = '</script><img src=x onerror="window.ran=1">'
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test if a script throws or the page asks for anything off this machine."""
-    context = browser.new_context(
-        permissions=["clipboard-read", "clipboard-write"], locale="en-GB", timezone_id="UTC"
-    )
-    faults = []
-    context.route(
-        lambda url: not url.startswith("http://127.0.0.1:"),
-        lambda r: (faults.append(r.request.url), r.abort()),
-    )
-    page = context.new_page()
-    page.on("pageerror", lambda error: faults.append(error))
-    yield page
-    context.close()
-    assert not faults
 
 
 @pytest.fixture
@@ -44,64 +26,214 @@ def site(tmp_path):
         server.shutdown()
 
 
-def test_from_signing_in_to_a_click_on_another_site(web, page, site, tmp_path):
-    page.goto(web.url)
-    for key, reason in (("wrong", "not valid"), (CLIENT, "needs the admin key"), (ADMIN, None)):
-        page.get_by_label("Admin key").fill(key)
-        page.get_by_role("button", name="Sign in").click()
-        if reason:
-            expect(page.get_by_role("alert")).to_contain_text(reason)
-    page.get_by_label("Name").fill("banner")
-    page.get_by_label("Arms, one a line").fill(f"{AWKWARD}\n plain \n")
-    page.get_by_label("Policy", exact=True).fill("adswitch")
-    page.get_by_role("button", name="Create").click()
-    expect(page.get_by_role("alert")).to_contain_text("needs a horizon")
-    page.get_by_label("Policy", exact=True).fill("tracker")
-    page.get_by_role("button", name="Create").click()
-    expect(page.locator("#arms td:first-child")).to_have_text([AWKWARD, "plain"])
-
-    page.get_by_role("row", name="plain").get_by_role("button", name="Pause").click()
-    expect(page.get_by_role("row", name="plain")).to_contain_text("paused")
-    page.get_by_label("Allowed sites").fill(site)
-    with page.expect_response(lambda response: response.request.method == "PUT"):
-        page.get_by_role("button", name="Save the sites").click()
-    page.get_by_role("button", name="Copy the snippet").click()
-    (tmp_path / "site/index.html").write_text(page.evaluate("navigator.clipboard.readText()"))
-    assert page.evaluate("window.ran") is None
-
-    page.add_init_script("AbortSignal.timeout = () => undefined")  # A busy machine is no slow service.
-    for _ in range(2):
-        with page.expect_response("**/shown?*"):
-            page.goto(site)
-        expect(page.locator("button")).to_have_text(AWKWARD)
-    with page.expect_response("**/rewards?*"):
-        page.locator("button").click()
-    assert web.counts(name="banner") == web.counts("reward", "banner") == {AWKWARD: 1, "plain": 0}
-    assert page.evaluate("window.ran") is None
+def press(page, name):
+    """By keyboard."""
+    page.get_by_role("button", name=name, exact=True).or_(
+        page.get_by_role("link", name=name, exact=True)
+    ).press("Enter")
 
 
-@pytest.mark.parametrize("policy", [{"policy": "tracker"}, {"policy": "adswitch", "horizon": 10**5}], ids=str)
-def test_the_dashboard_names_the_change(web, page, dice, policy, tmp_path):
-    web.put(["Red", "Blue"], reward_window_seconds=2, holdout=0.1, **policy)
-    web.traffic({"Red": 0.3, "Blue": 0.1}, 30, dice)
-    web.traffic({"Red": 0.1, "Blue": 0.3}, 30, dice)
-    page.goto(f"{web.url}/#key={ADMIN}")
-    expect(page.locator("#best")).to_have_text("“Blue” is the best arm now.")
-    expect(page.locator("#changes")).to_contain_text(
-        re.compile("^The best arm changed at 15 Jan 2027, 08:00:(29|30|31) UTC, from “Red” to “Blue”.$")
+def opened(page, api, address="experiments/e"):
+    page.goto(f"{api.url}/#key={ADMIN}")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Experiments")
+    page.evaluate(f"location.hash = '/{address}'")
+
+
+def fault_beside(page, control):
+    expect(control).to_be_focused()
+    return page.locator("#" + control.get_attribute("aria-describedby").split()[-1])
+
+
+def test_an_experiments_whole_life(api, page, site, dice, tmp_path):
+    page.goto(api.url)
+    page.get_by_label("Admin key").fill(ADMIN)
+    press(page, "Sign in")
+    press(page, "Create the first one")
+    page.get_by_label("Name", exact=True).fill("e")
+    for at, (arm, content) in enumerate([("calm", AWKWARD), ("bold", AWKWARD)]):
+        page.get_by_label("Arm", exact=True).nth(at).fill(arm)
+        page.get_by_label("Content").nth(at).fill(content)
+    page.get_by_label("Sites").fill(site.removeprefix("http://") + "/shop")
+    page.get_by_label("Control").select_option("calm")
+    expect(page.locator("#wait")).to_contain_text(
+        re.compile(r"best of 2 arms is confirmed after about \d+ days")
     )
-    expect(page.locator("#lift")).to_contain_text("95% interval")
-    expect(page.locator("#share path, #rates path")).to_have_count(4)
-    expect(page.get_by_role("button", name="Pause")).to_have_count(2 * (policy["policy"] == "tracker"))
-    assert ADMIN not in page.url
-    page.screenshot(path=tmp_path / "dashboard.png", full_page=True)
-    page.get_by_role("button", name="Sign out").click()
-    expect(page.locator("#experiment")).to_be_hidden()
+    press(page, "Create")
+
+    expect(page.get_by_role("status")).to_contain_text("Waiting for the first view")
+    press(page, "Copy the snippet")
+    (tmp_path / "site/index.html").write_text(page.evaluate("navigator.clipboard.readText()"))
+    visitor = page.context.new_page()
+    visitor.add_init_script("AbortSignal.timeout = () => undefined")  # A busy machine is no slow service.
+    with visitor.expect_response("**/shown?*"):
+        visitor.goto(site)
+    with visitor.expect_response("**/rewards?*"):
+        visitor.get_by_role("button", name=AWKWARD).click()
+    assert visitor.evaluate("window.ran") is None
+    visitor.close()
+    expect(page.get_by_role("status")).to_contain_text(
+        "Views are arriving: 1 so far.✓ Rewards are arriving: 1 so far."
+    )
+
+    press(page, "Results")
+    api.traffic({"calm": 0.1, "bold": 0.3}, 2, dice, size=200, seconds=600)
+    expect(page.locator(".answer")).to_contain_text(re.compile("“bold” leads.*takes about .* more"))
+    api.traffic({"calm": 0.1, "bold": 0.3}, 10, dice, seconds=600)
+    expect(page.locator(".answer")).to_contain_text(
+        re.compile("^“bold” is the best arm now.*control, “calm”.*gained.*lift is \\+")
+    )
+    expect(page.locator(".plot .scatterlayer")).to_have_count(2)
+    for label, holds in (
+        ("Decisions as CSV", "time,arm,reward"),
+        ("Totals as CSV", "time,arm,trials"),
+        ("Report", "is the best"),
+    ):
+        with page.expect_download() as download:
+            press(page, label)
+        download.value.save_as(saved := tmp_path / download.value.suggested_filename)
+        assert holds in saved.read_text(encoding="utf-8")
+    report = page.context.new_page()
+    report.goto(saved.as_uri())
+    expect(report.locator(".plot .scatterlayer")).to_have_count(2)
+    report.close()
+
+    press(page, "Settings")
+    press(page, "Add an arm")
+    page.keyboard.type("loud")
+    page.get_by_role("group", name="calm").get_by_role("button", name="Retire").press("Enter")
+    page.get_by_label("Reward window", exact=True).fill("45")
+    press(page, "Save")
+    expect(page.locator("tbody th")).to_have_text(["calm", "bold", "loud"])
+    assert (api.get()["reward_window_seconds"], api.get()["arms"]["bold"]["payload"]) == (2700, AWKWARD)
+    press(page, "Settings")
+    page.get_by_label("Winner").select_option("loud")
+    press(page, "End the experiment")
+    expect(page.locator(".answer")).to_contain_text("Everyone gets “loud”.")
+    assert {each["arm"] for each in api.decide_many(50)} == {"loud"}
+    press(page, "adswitch")
+    expect(page.locator("tbody tr")).to_contain_text("Ended")
+    for name in ("e", "Settings", "Resume the experiment", "Bring back", "History"):
+        press(page, name)
+    for text in (
+        "Created the",
+        "“bold” is confirmed",
+        "Retired “calm”",
+        "Ended with “loud”",
+        "Resumed the experiment",
+    ):
+        expect(page.locator(".history")).to_contain_text(text)
+
+    press(page, "Settings")
+    press(page, "Delete for good")
+    confirmation = page.get_by_label("Type the experiment's name")
+    expect(fault_beside(page, confirmation)).to_have_text("Type e to confirm.")
+    confirmation.fill("e")
+    press(page, "Delete for good")
+    expect(page.locator("main")).to_contain_text("There are no experiments yet")
+    press(page, "Sign out")
+    expect(page.get_by_label("Admin key")).to_be_visible()
 
 
-def test_the_sample_page_and_the_fallback(sqlite, page, closed_later, tmp_path):
+def test_faults_are_told_in_plain_words_beside_their_field(web, page):
+    page.goto(f"{web.url}/#/new")
+    for key, reason in (
+        ("wrong", "This key is not valid."),
+        ("admin’s", "This key is not valid."),
+        (CLIENT, "needs the admin key"),
+    ):
+        page.get_by_label("Admin key").fill(key)
+        press(page, "Sign in")
+        expect(fault_beside(page, page.get_by_label("Admin key"))).to_contain_text(reason)
+    check(page, "sign-in")
+    page.get_by_label("Admin key").fill(ADMIN)
+    press(page, "Sign in")
+    page.get_by_label("Revenue").check()
+    page.get_by_text("More settings").click()
+    steps = [
+        ("Name", "a/b", "Use letters from a to z", "shop"),
+        ("Arm", "a\tb", "cannot hold a tab", "a"),
+        ("Content", '{"text": }', "not valid", '{"text": "Buy"}'),
+        ("Sites", "exa^mple", "is not a site", "Example.com"),
+        ("Webhook", "slack", "Give an address that begins with https://", ""),
+    ]
+    for label, wrong, reason, right in steps:
+        control = page.get_by_label(label, exact=True).first
+        control.fill(wrong)
+        press(page, "Create")
+        expect(fault_beside(page, control)).to_contain_text(reason)
+        control.fill(right)
+    check(page, "create")
+    press(page, "Create")
+    expect(page.locator("pre").first).to_contain_text('data-adswitch-clicks="off">Buy<')
+    made = web.get("shop")
+    assert (made["origins"], made["rewards"], made["reward_window_seconds"]) == (
+        ["https://example.com"],
+        "amount",
+        604_800,
+    )
+
+
+def test_a_page_stays_with_its_address(web, page):
+    web.put()
+    opened(page, web, "experiments/e/settings")
+    press(page, "Add an arm")
+    page.keyboard.type("mine")
+    web.put(name="a"), web.put("ABCD")
+    page.wait_for_timeout(2500)
+    press(page, "Save")
+    expect(page.locator("tbody th")).to_have_text([*"ABCD", "mine"])
+    web.admin.delete("/v1/experiments/e")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Not found")
+    assert list(web.get("a")["arms"]) == list("ABC")
+
+
+def test_focus_stays_on_pause_and_a_hung_server_is_told(web, page):
+    web.put()
+    opened(page, web)
+    button = page.get_by_role("row", name=re.compile("^B")).get_by_role("button")
+    button.focus()
+    for text in ("Resume", "Pause"):
+        page.keyboard.press("Enter")
+        expect(button).to_have_text(text)
+        expect(button).not_to_have_attribute("aria-busy", "true")
+        expect(button).to_be_focused()
+    page.route(re.compile("/(v1|dashboard)/experiments"), lambda route: None)
+    page.keyboard.press("Enter")
+    expect(button).to_have_attribute("aria-busy", "true")
+    expect(page.get_by_role("alert")).to_contain_text("The service does not answer. What you see is from")
+
+
+@pytest.mark.parametrize("names", [["Red", "Blue"], NAMES], ids=len)
+def test_each_page_can_be_read_empty_and_busy(web, page, dice, names):
+    web.put(names, reward_window_seconds=2, holdout=0.1)
+    opened(page, web)
+    expect(page.locator("tbody th")).to_have_text(names)
+    check(page, f"empty-{len(names)}")
+    for best in names[:2]:
+        web.traffic(dict.fromkeys(names, 0.02) | dict.fromkeys(names[:8], 0.1) | {best: 0.3}, 40, dice)
+    expect(page.locator(".answer")).to_contain_text(
+        f"“{names[1]}” is the best arm now.It took over from “{names[0]}” around 15 Jan 2027, 08:00."
+    )
+    legend = page.locator(".legend").first.locator("li")
+    expect(legend).to_contain_text(names[:2])
+    assert len({each.get_attribute("style") for each in legend.all()}) == legend.count() == len(names[:8])
+    page.locator(".plot").first.hover()
+    expect(page.locator(".hoverlayer").first).to_contain_text("%")
+    check(page, f"busy-{len(names)}")
+    for link, text in (
+        ("Install", "From your server"),
+        ("Settings", "Delete for good"),
+        ("History", "Created"),
+        ("adswitch", "Confirmed"),
+    ):
+        press(page, link)
+        expect(page.get_by_text(text)).to_be_visible()
+        check(page, f"{link}-{len(names)}")
+
+
+def test_the_sample_page_and_the_fallback(sqlite, page, closed_later):
     web = closed_later(Threaded(sqlite, sample={"experiment": "e", "key": PAGE, "fallback": "Default"}))
-    web.put(["Free shipping", "A free mug"], origins=["http://127.0.0.1"])
+    web.put(["Free shipping", "A free mug"], reward_window_seconds=2, origins=["http://127.0.0.1"])
     page.route("**/decisions?*", lambda route: None, times=1)  # No answer ever comes.
     page.goto(f"{web.url}/sample")
     expect(page.locator("#offer")).to_have_text("Default")
@@ -114,7 +246,8 @@ def test_the_sample_page_and_the_fallback(sqlite, page, closed_later, tmp_path):
     page.add_init_script("AbortSignal.timeout = () => undefined")
     page.reload()
     expect(page.get_by_role("status")).to_contain_text("a chance of 50.0%")
-    page.screenshot(path=tmp_path / "sample.png")
+    wait_for(web.total)
+    web.clock.now += 30  # Far past the window.
     page.route("**/rewards?*", lambda route: route.abort(), times=1)  # The snippet tries again.
     for status in ("accepted", "duplicate"):
         page.locator("#offer").click()

@@ -201,11 +201,13 @@ def test_a_backup_under_load_is_consistent(api, cli_json, tmp_path, closed_later
 
 
 def test_the_demo_adapts():
-    words = ["demo", "--port", "0", "--flip-seconds", "8", "--seconds", "15.5", "--json"]
+    words = ["demo", "--port", "0", "--flip-seconds", "12", "--seconds", "23.5", "--json"]
     run = subprocess.run(
         [sys.executable, "-m", "adswitch", *words], capture_output=True, text=True, check=True
     )
     summary = json.loads(run.stdout)
-    assert [change["best"] for change in summary["changes"]] == ["Ten percent off"]
-    assert summary["arms"]["Ten percent off"]["weight"] > 0.5
+    segments = {each["where"]["device"][0]: each for each in summary["segments"]}
+    assert [change["best"] for change in segments["phone"]["changes"]] == ["Ten percent off"]
+    assert (segments["desktop"]["best"], summary["lift"]["low"] > 0) == ("A free mug", True)
+    assert summary["arms"]["Ten percent off"]["weight"] > 0.4
     assert "/#key=admin-" in run.stderr

@@ -1,7 +1,7 @@
 """Whether parts of the visitors have different best arms, and which parts belong together."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Generic, TypeVar
@@ -92,3 +92,15 @@ def of_taste(
     """Those overall changes that some segment bears out. The others come from the mix of visitors."""
     risen = set(map(best, segment_changes))
     return [change for change in changes if best(change) in risen]
+
+
+def condition(where: Mapping[str, Any]) -> str:
+    """A segment's description in words."""
+
+    def spelt(values: Any) -> str:
+        if isinstance(values, dict):
+            ends = (("at least", values["low"]), ("below", values["high"]))
+            return " and ".join(f"{word} {end:,.10g}" for word, end in ends if end is not None) or "known"
+        return " or ".join("missing" if value is None else str(value) for value in values)
+
+    return " and ".join(f"{name} is {spelt(values)}" for name, values in where.items())

@@ -55,7 +55,10 @@ def standings(counts: Counts, contenders: Mask) -> Standings:
     )
 
     gap = (weights * gaps).sum(axis=0)
-    rate, doubt = _reference_now(counts, reference, gap, np.where(weights[1] > 0.5, starts[1], starts[0]))
+    since = np.where(weights[1] > 0.5, starts[1], starts[0])
+    # When its gap to the busiest rival moved, it may be the reference that did.
+    since[reference] = since[np.argmax(traffic.sum(axis=0) * (np.arange(len(seen)) != reference))]
+    rate, doubt = _reference_now(counts, reference, gap, since)
     variance = (weights * (variances - shared + (gaps - gap) ** 2)).sum(axis=0)
     variance += np.maximum(doubt, (weights * shared).sum(axis=0))
     variance[reference] = doubt
@@ -71,7 +74,7 @@ def standings(counts: Counts, contenders: Mask) -> Standings:
 
 def _reference_now(counts: Counts, reference: int, gaps: Floats, starts: Floats) -> tuple[float, float]:
     """Its rate, and the variance of its log odds. Each arm tells of the level while its gap holds."""
-    held = counts.worth * (np.arange(len(counts.worth))[:, None] >= starts)
+    held = counts.worth * (np.arange(len(counts.worth))[:, None] >= np.maximum(starts, starts[reference]))
     rewards = counts.rewards.sum(axis=0) * held
     trials = counts.trials.sum(axis=0) * held * (1 if counts.maturity is None else counts.maturity)
     wins, flips = (

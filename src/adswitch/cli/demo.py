@@ -32,14 +32,15 @@ def command(port: int, flip_seconds: float, seconds: float | None, as_json: bool
             ledger, {"experiment": demo.EXPERIMENT, "key": keys["page"], "fallback": demo.OFFERS[0]}
         )
         listener.listen()
-        note(f"Dashboard:    {url}/#key={keys['admin']}\nSample page:  {url}/sample\nCtrl-C stops.")
+        note(f"Dashboard:    {url}/#key={keys['admin']}&experiment={demo.EXPERIMENT}")
+        note(f"Sample page:  {url}/sample\nCtrl-C stops.")
 
         def visit() -> None:
             try:
                 for favourite in demo.visit(
                     url, keys["client"], flip_seconds, seconds, lambda: running.should_exit
                 ):
-                    note(f"Visitors now prefer “{favourite}”.")
+                    note(f"Visitors on phones now prefer “{favourite}”.")
             finally:
                 running.should_exit = True
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from adswitch.assessment.tally import MOST_POOLS, VIEWS
 from adswitch.experiment import personal, settling
+from adswitch.experiment.holdout import Holdout
 from adswitch.experiment.knowledge import Knowledge
 from adswitch.experiment.learners import Learner, Places, learner_for, new_policy
 from adswitch.experiment.progress import NEVER, News, Progress
@@ -90,6 +91,8 @@ class Core:
         self.settings = settings
         self.places = {arm.name: place for place, arm in enumerate(settings.arms)}
         self.active = tuple(place for place, arm in enumerate(settings.arms) if arm.status == "active")
+        self.holdout = Holdout(settings.holdout, self.places.get(settings.control))
+        self.winner = self.places.get(settings.winner)
         self.amounts = settings.rewards == "amount"
         self.live: bool = self.learner.policy.live
         self.progress.set_arms(len(settings.arms))
@@ -116,6 +119,8 @@ class Core:
         if settings.reward_window_seconds > old.reward_window_seconds:
             self.settle(now)
             progress.closed = progress.settled
+        if settings.control != old.control:  # The holdout so far stood for something else.
+            progress.groups, progress.lift_from = {}, progress.next
         if added := range(len(learner.policy.arms), len(settings.arms)):
             learner.policy.add_arms(added)
         self.learner = learner_for(learner.policy, learner.knowledge.with_arms(len(settings.arms)))
@@ -194,21 +199,28 @@ class Core:
 
     def _draw(self, places: Places, context: Context | None) -> tuple[int, float, float, int, int]:
         """The fields of a `Choice`."""
-        held, share = 0, self.settings.holdout
+        if self.winner is not None and self._ends(places):
+            return self.winner, 1.0, 0.0, 1, 0  # As if held out, since the policy did not choose it.
+        held, share = 0, self.holdout.share and self.holdout.share_of(places)
         if share and self.dice.random() < share:
-            held, position = 1, self.dice.randrange(len(places))
+            held = 1
+            position = self.holdout.position(places, self.dice)
             arm, probability = places[position], self.chances(places, context)[position]
         elif context is not None:
             chances = self.learner.chances_for(places, context)
             position = bisect(list(accumulate(chances[:-1])), self.dice.random())
-            arm, probability = places[position], (1 - share) * chances[position] + share / len(places)
+            arm, probability = places[position], chances[position]
         else:
             arm, probability = self.learner.choose(places, self.dice)
-            if share:
-                probability = (1 - share) * probability + share / len(places)
             if not self.live:
                 self.progress.chosen += 1
+        if share and not held:
+            probability = self.holdout.chance(probability, arm, places)
         return arm, probability, share, held, 0 if places is self.active else self._pool(places)
+
+    def _ends(self, places: Places) -> bool:
+        """Whether a request gets the winner. Only its own `among` can rule that out."""
+        return self.winner is not None and (places is self.active or self.winner in places)
 
     def _record(
         self,
@@ -247,7 +259,11 @@ class Core:
     def _sticky(self, visitor: Hashable, places: Places, now: float) -> Record | None:
         record = self.records.claimed(visitor)
         if record and settling.within(now - record.time, self.settings.sticky_seconds):
-            return record if record.arm in places else None
+            return (
+                record
+                if (record.arm == self.winner if self._ends(places) else record.arm in places)
+                else None
+            )
         return None
 
     def _pool(self, places: Places) -> int:
@@ -260,9 +276,11 @@ class Core:
 
     def chances(self, places: Places, context: Context | None = None) -> list[float]:
         """Each arm's chance of being the next decision, through the policy or the holdout."""
-        share, learner = self.settings.holdout, self.learner
+        if self._ends(places):
+            return [float(place == self.winner) for place in places]
+        learner = self.learner
         chances = learner.chances(places) if context is None else learner.chances_for(places, context)
-        return [(1 - share) * own + share / len(places) for own in chances]
+        return self.holdout.chances(chances, places)
 
     def reward(self, now: float, record: Record | None, value: float, event: Hashable | None) -> RewardStatus:
         records, progress = self.records, self.progress

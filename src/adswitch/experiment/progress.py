@@ -36,6 +36,7 @@ class Progress:
     # The latest time that is safe to delete by, and one that the clock has leapt to since.
     trusted_time: float | None = None
     leapt_to: float | None = None
+    lift_from: int = 0  # the first decision under the present control
     chosen: int = 0  # decisions made by a policy that takes ordered updates
     # By arm:
     decisions: list[int] = field(default_factory=list)

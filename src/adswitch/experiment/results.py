@@ -3,6 +3,7 @@
 import pickle
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
+from functools import cached_property
 from operator import itemgetter
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from adswitch.assessment.counts import Counts
 from adswitch.assessment.segments import Judged, of_taste, segments
 from adswitch.assessment.tally import VIEWS, Tally
 from adswitch.experiment.core import Core, spacing
+from adswitch.experiment.holdout import Holdout
 from adswitch.experiment.knowledge import Knowledge
 from adswitch.experiment.learners import LiveLearner
 from adswitch.experiment.personal import LATEST_PERIODS
@@ -39,6 +41,7 @@ class Snapshot:
     stale: LiveLearner | None  # a copy, if a decision would meet a new split
     live: bool
     identified: int | None
+    holdout: Holdout
     codes: Codes | None
 
     @classmethod
@@ -62,28 +65,32 @@ class Snapshot:
             stale,
             core.live,
             identified,
+            core.holdout,
             core.codes(learning=False) if learner.knowledge.segmented else None,
         )
 
     def _weights(self, knowledge: Knowledge) -> dict[int, float]:
-        if (
-            self.settings.attributes
-        ):  # Each visitor has a split of their own, so this is the latest traffic's.
+        if self.settings.winner is not None:
+            return self.weights
+        if self.settings.attributes:  # Each visitor has a split of their own, so take the latest traffic.
             latest = knowledge.tally.sums[VIEWS, :, -LATEST_PERIODS:].sum(axis=(0, 1))
             views = {place: latest[place] + weight for place, weight in self.weights.items()}
             total = sum(views.values())
             return {place: float(count / total) for place, count in views.items()}
         if not (learner := self.stale):
             return self.weights
-        learner.knowledge, share = knowledge, self.settings.holdout
+        learner.knowledge, places = knowledge, tuple(self.weights)
         learner.absorb(self.settings)
         learner.look_ahead(self.settings, spacing(knowledge)[0])
-        chances = zip(self.weights, learner.chances(tuple(self.weights)), strict=True)
-        return {place: (1 - share) * chance + share / len(self.weights) for place, chance in chances}
+        return dict(zip(places, self.holdout.chances(learner.chances(places), places), strict=True))
+
+    @cached_property
+    def current(self) -> Knowledge:
+        return self.knowledge.updated(self.uncounted, self.progress.news, self.time, self.codes)
 
     def results(self, name: str) -> dict[str, Any]:
         """docs/experiment.md describes the keys."""
-        knowledge = self.knowledge.updated(self.uncounted, self.progress.news, self.time, self.codes)
+        knowledge = self.current
         settings, progress, tally, weights = (
             self.settings,
             self.progress,

@@ -1,6 +1,7 @@
 """An experiment's settings, and how an edit changes them."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
@@ -20,6 +21,7 @@ from adswitch.stats.amounts import LARGEST_AMOUNT, Rewards, checked_rewards
 MOST_ARMS = 1000
 DAY = 86_400
 LONGEST_SECONDS = 3660 * DAY
+WEB_ADDRESS = r"https?://[A-Za-z0-9._:\[\]-]+([/?][!-~]{0,2000})?"
 
 ArmStatus = Literal["active", "paused", "retired"]
 
@@ -56,6 +58,9 @@ class Settings:
     rewards: Rewards = "click"
     page_amounts: bool = False
     attributes: list[str] = field(default_factory=list)
+    control: Any = None
+    winner: Any = None
+    webhook: str | None = None
     origins: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -68,6 +73,14 @@ class Settings:
         checks.number("retention_seconds", self.retention_seconds, 0, LONGEST_SECONDS)
         checks.number("holdout", self.holdout, 0, 1)
         checked_rewards(self.rewards)
+        if self.control not in (None, *(arm.name for arm in self.arms if arm.status != "retired")):
+            raise ValueError(f"control: {self.control!r} must be one of the arms, and not a retired one")
+        if self.winner not in (None, *(arm.name for arm in self.arms if arm.status == "active")):
+            raise ValueError(f"winner: {self.winner!r} must be one of the arms, and not paused or retired")
+        if self.webhook is not None and not re.fullmatch(WEB_ADDRESS, str(self.webhook)):
+            raise ValueError(
+                "webhook: give an address that begins with https:// or http://, with no user name"
+            )
         if isinstance(self.attributes, str) or not isinstance(self.attributes, Iterable | None):
             raise ValueError(f"attributes must be a list of names, not {self.attributes!r}")
         object.__setattr__(self, "attributes", list(dict.fromkeys(map(checked_name, self.attributes or ()))))

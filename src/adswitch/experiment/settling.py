@@ -63,7 +63,11 @@ def count(
     for arm in np.flatnonzero(decisions).tolist():
         progress.settled_decisions[arm] += trials * int(decisions[arm])
         progress.settled_reward[arm] += float(earned[arm])
-    shares = columns["holdout"]
+    shares = (
+        columns["holdout"] * (columns["number"] >= progress.lift_from)
+        if progress.lift_from
+        else columns["holdout"]
+    )
     for share in np.unique(shares[shares > 0]).tolist() if shares.any() else ():
         sides = [(shares == share) & (columns["held"] == held) for held in (0, 1)]
         added = [each for side in sides for each in (trials * side.sum(), gained[side].sum())]

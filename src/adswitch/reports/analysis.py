@@ -6,26 +6,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator
 
 from adswitch.analysis.analyze import Analysis, intervals
+from adswitch.pages.charts import GREY, PALETTE, Chart, chart, colour, series
 from adswitch.reports import analysis_text as text
-from adswitch.reports.page import PALETTE, write_page
-from adswitch.reports.plots import GREY, colour, image_source, legend, new_plot, rate_ticks, styled
+from adswitch.reports.page import write_page
 
 MOST_POINTS = 200
 MOST_DUELS = 3
-MOST_MARKED_CHANGES = 60
 
 
 def write_report(analysis: Analysis, path: str | PathLike[str]) -> None:
     """Write one self-contained HTML file."""
     charts = _Charts(analysis)
-    with styled():
-        plots = {"rates": image_source(charts.rates()), "traffic": image_source(charts.traffic())}
-        duels = [(charts.duel_text(*pair), image_source(charts.duel(*pair))) for pair in charts.pairs()]
+    plots = {"rates": charts.rates(), "traffic": charts.traffic()}
+    duels = [(charts.duel_text(*pair), charts.duel(*pair)) for pair in charts.pairs()]
     log = analysis.log
     write_page(
         path,
@@ -42,7 +37,9 @@ def write_report(analysis: Analysis, path: str | PathLike[str]) -> None:
         point=text.periods(log, charts.step),
         undrawn=len(log.arms) - len(charts.shown),
         duels=duels,
-        changes=analysis.changes,
+        changes=[
+            [each.best, each.previous, each.time, each.earliest, each.latest] for each in analysis.changes
+        ],
         notes=log.notes,
     )
 
@@ -75,51 +72,43 @@ class _Charts:
         distinct = [pair for at, pair in enumerate(pairs) if {pair, pair[::-1]}.isdisjoint(pairs[:at])]
         return distinct[:MOST_DUELS]
 
-    def rates(self) -> Figure:
-        figure, axes = new_plot(4.0)
-        lines = []
-        for index, arm in enumerate(self.shown):
-            style: dict[str, Any] = {"color": colour(index), "zorder": 3 - index / 10}
-            lines += axes.plot(self.x, self.rate[:, arm], marker=".", markersize=3, linewidth=1.4, **style)
-            has_rate = self.trials[:, arm] > 0
-            axes.fill_between(
-                self.x, self.low[:, arm], self.high[:, arm], has_rate, alpha=0.15, lw=0, **style
-            )
+    def rates(self) -> Chart:
+        lines, known = [], np.where(self.trials, 1, np.nan)
+        for at, arm in enumerate(self.shown):
+            band = [(self.low * known)[:, arm], (self.high * known)[:, arm]]
+            lines.append(series(self.log.arms[arm], colour(at), range(len(self.x)), self.rate[:, arm], band))
         # A few freak rates may run off the top, rather than flatten all the others.
-        top = max(
-            np.quantile(np.minimum(self.high, 1.5 * self.rate)[self.trials[:, arm] > 0, arm], 0.95)
-            for arm in self.shown
+        top = max(np.nanquantile(np.minimum(self.high, 1.5 * self.rate)[:, arm], 0.95) for arm in self.shown)
+        percent = not self.log.provenance.amounts
+        return chart(
+            "lines" if len(self.x) > 1 else "dots",
+            "Reward per trial",
+            lines,
+            percent=percent,
+            top=1.25 * top,
+            height=340,
+            **self._time_axis(),
         )
-        amounts = self.log.provenance.amounts
-        axes.set(ylabel="reward per trial", ylim=(0, (1.25 * top if amounts else min(1.25 * top, 1.02)) or 1))
-        axes.yaxis.set_major_formatter(rate_ticks(amounts))
-        self._time_axis(axes)
-        legend(figure, lines, [self.log.arms[arm] for arm in self.shown])
-        return figure
 
-    def duel(self, arm: int, rival: int) -> Figure:
-        figure, axes = new_plot(2.6)
-        scale, unit = (1, "per trial") if self.log.provenance.amounts else (100, "percentage points")
-        gap = scale * (self.rate[:, arm] - self.rate[:, rival])
-        bars = [
-            axes.bar(
-                self.x,
-                np.nan_to_num(side * gap).clip(0) * side,
-                0.85 * self.step,
-                color=colour(self.shown.index(leader)),
+    def duel(self, arm: int, rival: int) -> Chart:
+        gap, steps = self.rate[:, arm] - self.rate[:, rival], range(len(self.x))
+        bars = (
+            series(
+                f"{self.log.arms[leader]} ahead",
+                colour(self.shown.index(leader)),
+                steps,
+                np.where(side * gap > 0, gap, np.nan),
             )
             for side, leader in ((1, arm), (-1, rival))
-        ]
-        axes.axhline(0, color=GREY, linewidth=0.8)
-        axes.set(ylabel=f"gap, {unit}")
-        axes.use_sticky_edges = False
-        self._time_axis(axes)
-        legend(
-            figure,
-            [bar.patches[0] for bar in bars],
-            [f"{self.log.arms[leader][:30]} ahead" for leader in (arm, rival)],
         )
-        return figure
+        return chart(
+            "bars",
+            "The gap between their rates",
+            bars,
+            percent=not self.log.provenance.amounts,
+            height=220,
+            **self._time_axis(),
+        )
 
     def duel_text(self, arm: int, rival: int) -> str:
         """A count that the reader can check against the bars."""
@@ -139,33 +128,21 @@ class _Charts:
         date, after = text.when(self.log, cuts[-1], True), score(cuts[-1], np.inf)
         return f"{names} {before} {start} {date}, and in {after} from then on."
 
-    def traffic(self) -> Figure:
-        figure, axes = new_plot(2.6)
-        others = self.trials.sum(axis=1) - self.trials[:, self.shown].sum(axis=1)
-        layers = [*self.trials[:, self.shown].T, *[others] * bool(others.any())]
-        edges = np.append(np.arange(len(self.x)) * self.step, len(self.log.labels)) - 0.5
-        heights = [np.append(layer, layer[-1]) for layer in layers]
-        colours = [*PALETTE[: len(self.shown)], GREY]
-        areas = axes.stackplot(edges, heights, colors=colours, step="post", alpha=0.85, lw=0)
-        axes.set(ylabel="trials")
-        axes.yaxis.set_major_formatter(EngFormatter(sep=""))
-        self._time_axis(axes)
-        legend(figure, areas, [*(self.log.arms[arm] for arm in self.shown), "other arms"][: len(layers)])
-        return figure
+    def traffic(self) -> Chart:
+        steps, others = range(len(self.x)), self.trials.sum(axis=1) - self.trials[:, self.shown].sum(axis=1)
+        layers = [
+            series(self.log.arms[arm], colour(at), steps, self.trials[:, arm])
+            for at, arm in enumerate(self.shown)
+        ]
+        layers += [series("other arms", GREY, steps, others)] * bool(others.any())
+        return chart("bars", "Trials", layers, height=220, **self._time_axis())
 
-    def _time_axis(self, axes: Axes) -> None:
-        count = len(self.log.labels)
-        with_year = self.log.kind == "dated" and np.ptp(self.log.starts) > np.timedelta64(300, "D")
-
-        def label(x: float, _: object) -> str:
-            if not 0 <= x < count:
-                return ""
-            return self.log.labels[int(x)][:10] if with_year else text.when(self.log, int(x), short=True)
-
-        axes.set_xlim(-0.5, count - 0.5)
-        axes.xaxis.set_major_locator(MaxNLocator(7, integer=True, min_n_ticks=1))
-        axes.xaxis.set_major_formatter(FuncFormatter(label))
-        axes.grid(axis="x", visible=False)
-        for change in self.analysis.verdict.changes[-MOST_MARKED_CHANGES:]:
-            axes.axvspan(change.earliest - 0.5, change.latest - 0.5, color=GREY, alpha=0.2, lw=0, zorder=0)
-            axes.axvline(change.period - 0.5, color="#333", linewidth=0.9, linestyle=(0, (2, 3)), zorder=4)
+    def _time_axis(self) -> dict[str, Any]:
+        log = self.log
+        with_year = log.kind == "dated" and np.ptp(log.starts) > np.timedelta64(300, "D")
+        ticks = [
+            log.labels[at][:10] if with_year else text.when(log, at, short=True)
+            for at in range(0, len(log.labels), self.step)
+        ]
+        marks = [change.period / self.step - 0.5 for change in self.analysis.verdict.changes]
+        return {"ticks": ["whole test"] if log.kind == "timeless" else ticks, "marks": marks}

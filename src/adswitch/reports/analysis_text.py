@@ -1,12 +1,12 @@
 """An analysis in words and rows, for the terminal, the page and CSV."""
 
 import datetime
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 from adswitch.analysis import users
 from adswitch.analysis.analyze import Analysis, Segment
 from adswitch.analysis.evidence import FEWEST_PERIODS, as_coins
+from adswitch.assessment.segments import condition
 from adswitch.cells import as_csv
 from adswitch.logs.log import Log, Provenance, whole
 from adswitch.stats.rates import Rate
@@ -114,16 +114,6 @@ def answer(analysis: Analysis) -> list[str]:
     return sentences + ["No change of the best arm has been shown."] * (
         not analysis.changes and not analysis.segments
     )
-
-
-def condition(where: Mapping[str, Any]) -> str:
-    def spelt(values: Any) -> str:
-        if isinstance(values, dict):
-            ends = (("at least", values["low"]), ("below", values["high"]))
-            return " and ".join(f"{word} {end:,.10g}" for word, end in ends if end is not None) or "known"
-        return " or ".join("missing" if value is None else str(value) for value in values)
-
-    return " and ".join(f"{name} is {spelt(values)}" for name, values in where.items())
 
 
 def _in_segment(segment: Segment) -> str:

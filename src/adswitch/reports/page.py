@@ -1,11 +1,14 @@
 """Fill the HTML templates. Everything that goes in is escaped."""
 
+from base64 import b64encode
+from hashlib import sha256
 from os import PathLike
 from pathlib import Path
 
 import jinja2
 
-PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a3d9a", "#8c6d31")
+from adswitch.pages.charts import STATIC, plotly_script
+
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("adswitch.reports"),
     autoescape=True,
@@ -16,4 +19,13 @@ TEMPLATES = jinja2.Environment(
 
 
 def write_page(path: str | PathLike[str], template: str, **values: object) -> None:
-    Path(path).write_text(TEMPLATES.get_template(template).render(values), encoding="utf-8")
+    style, *scripts = (
+        file.read_text(encoding="utf-8")
+        for file in (STATIC / "page.css", plotly_script(), STATIC / "charts.js")
+    )
+    # Only these two scripts may run, whatever the page holds.
+    digests = " ".join(
+        f"'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'" for script in scripts
+    )
+    page = TEMPLATES.get_template(template).render(values, style=style, scripts=scripts, digests=digests)
+    Path(path).write_text(page, encoding="utf-8", newline="")

@@ -4,19 +4,24 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
 
 from adswitch.analysis.replay import Replay
+from adswitch.pages.charts import GREY, chart, colour, series
 from adswitch.reports import replay_text as text
 from adswitch.reports.page import write_page
-from adswitch.reports.plots import GREY, colour, image_source, legend, new_plot, rate_ticks, styled
 
 
 def write_report(result: Replay, path: str | PathLike[str]) -> None:
     """Write one self-contained HTML file."""
-    with styled():
-        plots = {"values": image_source(values_plot(result)), "curves": image_source(curves_plot(result))}
+    specs, percent = text.ranked(result), not result.provenance.amounts
+    named = list(zip([*specs, "the log itself"], [*map(colour, range(len(specs))), GREY], strict=True))
+    rates = [*(result[spec].snips for spec in specs), result.logged]
+    curves = np.array([*(result[spec].curve for spec in specs), result.logged_curve])
+    values = (
+        series(*named[at], [at], [rate.rate or 0], [[rate.low], [rate.high]]) for at, rate in enumerate(rates)
+    )
+    along = (series(*each, result.curve_rows, curve) for each, curve in zip(named, curves, strict=True))
+    top = 1.2 * curves[:, curves.shape[1] // 10 :].max()  # The first few rows swing widely.
     write_page(
         path,
         "replay.html",
@@ -26,38 +31,13 @@ def write_report(result: Replay, path: str | PathLike[str]) -> None:
         caveats=text.caveats(result),
         header=text.HEADER,
         rows=text.rows(result),
-        plots=plots,
+        plots={
+            "values": chart(
+                "dots", "Reward per decision", values, percent=percent, ticks=[name for name, _ in named]
+            ),
+            "curves": chart(
+                "lines", "Reward per decision so far", along, percent=percent, top=top, x_title="decisions"
+            ),
+        },
         notes=result.provenance.notes(),
     )
-
-
-def values_plot(result: Replay) -> Figure:
-    specs = text.ranked(result)
-    figure, axes = new_plot(1.2 + 0.45 * len(specs))
-    for row, rate in enumerate([*(result[spec].snips for spec in specs), result.logged]):
-        shade = colour(row) if row < len(specs) else GREY
-        axes.plot([rate.low, rate.high], [row, row], color=shade, linewidth=2.5)
-        axes.plot(rate.rate or 0, row, "o", color=shade, markersize=8)
-    axes.set_yticks(range(len(specs) + 1), [*specs, "the log itself"])
-    axes.set(xlabel="reward per decision", ylim=(len(specs) + 0.6, -0.6))
-    axes.xaxis.set_major_formatter(rate_ticks(result.provenance.amounts))
-    axes.grid(axis="y", visible=False)
-    return figure
-
-
-def curves_plot(result: Replay) -> Figure:
-    specs = text.ranked(result)
-    figure, axes = new_plot()
-    curves = np.array([*(result[spec].curve for spec in specs), result.logged_curve])
-    shades = [*map(colour, range(len(specs))), GREY]
-    lines = [
-        axes.plot(result.curve_rows, curve, color=shade)[0]
-        for curve, shade in zip(curves, shades, strict=True)
-    ]
-    settled = curves[:, curves.shape[1] // 10 :]  # The first few rows swing widely.
-    axes.set(xlabel="decisions", ylabel="reward per decision so far", xlim=(0, result.curve_rows[-1]))
-    axes.set_ylim(0, 1.2 * settled.max() or 1)
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.yaxis.set_major_formatter(rate_ticks(result.provenance.amounts))
-    legend(figure, lines, [*specs, "the log itself"])
-    return figure

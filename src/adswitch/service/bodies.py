@@ -92,6 +92,9 @@ class ExperimentEdit(TypedDict, total=False):
     confirm: bool
     rewards: amounts.Rewards
     page_amounts: bool
+    control: ArmName | None
+    winner: ArmName | None
+    webhook: Annotated[str, Field(max_length=2000)] | None
     attributes: Annotated[list[AttributeName], Field(max_length=MOST_ATTRIBUTES)] | None
     origins: Annotated[
         list[Annotated[str, Field(max_length=300), AfterValidator(_as_browsers_send)]], Field(max_length=100)

@@ -103,6 +103,9 @@ class Summary(TypedDict):
     confirm: bool
     rewards: Rewards
     page_amounts: bool
+    control: str | None
+    winner: str | None
+    webhook: str | None
     attributes: list[str]
     origins: list[str]
 
@@ -114,6 +117,23 @@ class History(TypedDict):
     times: list[str]
     trials: dict[str, list[float]]
     reward: dict[str, list[float]]
+
+
+class Event(TypedDict):
+    """Only a confirmed answer has `best`, `previous` and `where`. `undelivered` is about the webhook."""
+
+    id: str
+    time: str
+    kind: Literal["edit", "best", "change"]
+    text: str
+    undelivered: bool
+    best: NotRequired[str]
+    previous: NotRequired[str | None]
+    where: NotRequired[dict[str, JsonValue] | None]
+
+
+class Events(TypedDict):
+    events: list[Event]
 
 
 class Experiments(TypedDict):

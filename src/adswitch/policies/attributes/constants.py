@@ -5,30 +5,30 @@ from adswitch.compiled import State
 
 class Values:
     # The prior: how likely it is that any attribute, or any pair, matters, and what all arms share
-    attribute_odds: float = 3.0
+    attribute_odds: float = 16.0
     pair_odds: float = 1.5
-    alike_odds: float = 0.3
-    hidden_odds: float = 0.7
-    hidden_effect: float = 0.35
-    large_effect: float = 0.45
-    small_effect: float = 0.2
-    large_odds: float = 0.6
-    shared_size: float = 0.25
-    cuts: float = 1.0  # in a number's range
+    alike_odds: float = 0.22
+    hidden_odds: float = 0.57
+    hidden_effect: float = 0.42
+    large_effect: float = 0.4
+    small_effect: float = 0.21
+    large_odds: float = 0.25
+    shared_size: float = 0.24
+    cuts: float = 0.5
     # The split
     steepness: float = 2.0
-    sharpness: float = 0.6
-    leader_doubt: float = 0.4
+    sharpness: float = 1.5
+    leader_doubt: float = 0.25
     # Changes
-    forgetting: float = 0.03
-    change_size: float = 0.5
-    alarm: float = 8.0
-    alarm_for_the_unlikely: float = 4.0
+    forgetting: float = 0.028
+    change_size: float = 0.28
+    alarm: float = 7.2
+    alarm_for_the_unlikely: float = 6.7
     suspicion: float = 0.3
-    kept_information: float = 4.0
-    level_memory: float = 200.0
-    restlessness: float = 1.0
-    rise_restlessness: float = 2.0
+    kept_information: float = 4.9
+    level_memory: float = 160.0
+    restlessness: float = 0.78
+    rise_restlessness: float = 1.8
     review_spacing: float = 0.15
 
 

@@ -13,7 +13,7 @@ from adswitch.policies.attributes.attributes import Attributes
 from adswitch.policies.attributes.tables import CODES, PAIR_CODES
 from adswitch.stats.noise import Floats
 
-SURE = 0.95  # that a table matters
+SURE = 0.99  # that a table matters
 MOST_PARTS = 12
 FEW_VALUES = 6  # So many each get a part, even where they agree, since one of them may change.
 # A partition must gain this much, in log odds per visitor, and so many times what the one before does.

@@ -135,7 +135,7 @@ class Tables(State):
                 else kind * math.log(constants.alike_odds if single else constants.pair_odds / 10)
             )
         pairs = max(len(self.chances) - 1 - singles, 1)
-        odds = constants.attribute_odds / singles if single else constants.pair_odds / pairs
+        odds = constants.attribute_odds / (singles + 2) if single else constants.pair_odds / pairs
         share = (constants.hidden_odds * (table > 0) + 1e-99, 1.0, constants.large_odds, 0.01)[kind - HIDDEN]
         return max(math.log(odds), float(self.earned[table])) + math.log(share / 3)
 

@@ -7,6 +7,7 @@ import numpy as np
 from adswitch.compiled import Floats, Ints, State, kernel, outlined
 from adswitch.policies.tracker.beliefs import separation
 from adswitch.policies.tracker.constants import Constants
+from adswitch.policies.tracker.hypotheses import FRESH
 from adswitch.policies.tracker.model import Model
 
 TIE = 1e-12
@@ -58,7 +59,8 @@ class Split(State):
         leader, total = self.members[self.lead], 0.0
         lead, constants = model.means[leader], model.constants
         matching = lag / (lag + constants.batch_age * model.age + 1)
-        renewal = constants.age_renewal / (model.age + 10)
+        its_changes = (1 - model.shared) * model.own.hazards[FRESH]
+        renewal = constants.age_renewal / (model.age + 10) + constants.leader_renewal * its_changes
         for position in range(size):
             arm, weight = self.members[position], 1.0
             pace = model.own.variances[arm] / (lead * (1 - lead))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from adswitch.experiment.learners import Places
@@ -13,6 +14,10 @@ from adswitch.service.ledger.keys import Keys, Offer
 from adswitch.service.ledger.store import Served
 from adswitch.service.refusal import Refusal, no_such_experiment, refusing
 from adswitch.service.replies import Decision
+
+MOST_NOTED = 20
+# The snippet and OpenFeature send these by themselves.
+UNASKED = {"device", "language", "referrer", "targetingKey", "visitor", "request_id", "among", "preview"}
 
 
 @dataclass(slots=True)
@@ -53,6 +58,8 @@ class Deciding:
             if (among := request.get("among")) is not None:
                 with refusing():
                     places = core.allowed(among)
+            if (sent := request.get("context")) and len(experiment.sent) < MOST_NOTED:
+                experiment.sent.update(name[:50] for name in islice(sent.keys() - UNASKED, MOST_NOTED))
             try:
                 context = core.settings.kept_of(request.get("context")) if core.settings.attributes else None
             except ValueError as error:

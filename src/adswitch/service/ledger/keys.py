@@ -84,6 +84,9 @@ class Keys:
             f"{role}-" + blake2b(source, key=self._secret, person=role.encode(), digest_size=20).hexdigest()
         )
 
+    def webhook_secret(self, experiment: str) -> bytes:
+        return blake2b(experiment.encode(), key=self._secret, person=b"webhook", digest_size=32).digest()
+
     def _hash(self, key: str) -> str:
         hasher = self._key_hasher.copy()
         hasher.update(key.encode())

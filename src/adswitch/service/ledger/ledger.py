@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from adswitch.experiment.results import Snapshot
 from adswitch.experiment.settings import Settings
 from adswitch.service.bodies import MAX_EXPERIMENTS, ExperimentEdit, NamedArmEdit
+from adswitch.service.ledger import events
 from adswitch.service.ledger.addresses import Addresses
 from adswitch.service.ledger.database import Database
 from adswitch.service.ledger.deciding import Decide, Deciding
@@ -30,6 +31,8 @@ class Reading(NamedTuple):
     id: int
     name: str
     snapshot: Snapshot
+    ignored: list[str]  # attributes that this server was sent, and that are not listed
+    absent: list[str]  # attributes that are listed, and have never come
 
     def results(self) -> Any:
         return self.snapshot.results(self.name)
@@ -92,7 +95,11 @@ class Ledger:
                 )
             with refusing():
                 settings = Settings().edited(edit)
-            return save_settings(transaction, self._store.add(journal, name, settings))
+            added = self._store.add(journal, name, settings)
+            events.add(
+                transaction, added.id, self.clock(), {"kind": "edit", "text": "Created the experiment."}
+            )
+            return save_settings(transaction, added)
 
     def edit_arm(self, name: str, edit: NamedArmEdit) -> None:
         with self._store.write() as journal:
@@ -107,9 +114,11 @@ class Ledger:
             self._change(journal, experiment, settings)
 
     def _change(self, journal: Journal, experiment: Served, settings: Settings) -> None:
-        journal.now = self.clock()
+        journal.now, old = self.clock(), experiment.core.settings
         with refusing():
             experiment.core.change(settings, journal.now)
+        if text := " ".join(events.edits(old, settings)):
+            events.add(journal.transaction, experiment.id, journal.now, {"kind": "edit", "text": text})
         save_settings(journal.transaction, experiment)
 
     def delete_some(self, name: str) -> bool:
@@ -126,6 +135,7 @@ class Ledger:
             for table in ("adswitch_totals", "adswitch_settings", "adswitch_policies"):
                 run(f"DELETE FROM {table} WHERE experiment = ?", experiment.id)
             run("DELETE FROM adswitch_experiments WHERE id = ?", experiment.id)
+            events.forget(journal.transaction, experiment.id)
             self._store.forget(experiment)
             return True
 
@@ -139,7 +149,16 @@ class Ledger:
                 core.settle(now, CHUNK)
             if progress.settled < progress.next and progress.settle_at <= now:
                 return None
-            return Reading(experiment.id, name, Snapshot.of(core, now))
+            listed = core.learner.policy.attributes.listed if core.settings.attributes else []
+            absent = [each.name for each in listed if each.numeric is None]
+            ignored = sorted(experiment.sent.difference(core.settings.attributes))
+            return Reading(experiment.id, name, Snapshot.of(core, now), ignored, absent)
+
+    def note_results(self, reading: Reading, stamp: int, results: Any) -> None:
+        """`stamp` is one that the experiment had before the reading."""
+        with self._store.write() as journal:
+            if self._store.lock_one(journal, reading.name).id == reading.id:
+                events.note_results(journal.transaction, reading.id, stamp, self.clock(), results)
 
     def read_whole(self, name: str) -> Reading:
         """For a caller that holds up nobody."""

@@ -55,6 +55,7 @@ class Served:
     commits: list[Commit]  # since the policy was stored, that one included
     revision: int = 0  # of the settings
     stored_progress: str = ""
+    sent: set[str] = field(default_factory=set)  # some names of attributes, which are never stored
 
 
 class Store:
@@ -143,7 +144,9 @@ class Store:
             core.learner.teach(records.columns(before.settled, after.settled))
             for _ in range(after.chosen - before.chosen):
                 core.learner.policy.choose()
-        return Served(number, name, core, records, progress, commits, revision, text)
+        return Served(
+            number, name, core, records, progress, commits, revision, text, known.sent if known else set()
+        )
 
 
 def stored_settings(transaction: Transaction, number: int) -> Settings:

@@ -1,16 +1,21 @@
 """The routes of an experiment's owner."""
 
 import asyncio
+import math
+from base64 import b64encode
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Path, Request, Response, Security
+from fastapi import APIRouter, Depends, Path, Query, Request, Response, Security
 from fastapi.responses import StreamingResponse
 from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic_core import to_json
 
+from adswitch.assessment.assess import ERROR_RATE
+from adswitch.planning.confirming import visitors_to_confirm
 from adswitch.service import bodies, replies
-from adswitch.service.ledger import export, totals
+from adswitch.service.ledger import events, export, totals
+from adswitch.service.outlook import Outlook
 from adswitch.service.refusal import Refusal
 from adswitch.service.web import requests
 from adswitch.service.web.batcher import PATIENCE_SECONDS
@@ -104,6 +109,45 @@ async def get_history(service: Served, name: Name) -> replies.History:
     reading = await service.read(name)
     names = [arm.name for arm in reading.snapshot.settings.arms]
     return await service.aside(lambda: totals.history(service.ledger.database, reading.id, names))
+
+
+@router.get(EXPERIMENT + "/events")
+async def get_events(service: Served, name: Name) -> replies.Events:
+    """The latest edits and confirmed answers, newest first."""
+    return {
+        "events": await asyncio.to_thread(
+            events.listed, service.ledger.database, (await service.read(name)).id
+        )
+    }
+
+
+@router.get(EXPERIMENT + "/webhook-secret")
+async def get_webhook_secret(service: Served, name: Name) -> replies.Key:
+    return {"key": "whsec_" + b64encode(service.ledger.keys.webhook_secret(name)).decode()}
+
+
+@router.get("/dashboard/experiments", include_in_schema=False)
+async def get_overviews(service: Served) -> Response:
+    found = await service.aside(lambda: to_json(events.overviews(service.ledger.database)))
+    return Response(found, media_type="application/json")
+
+
+@router.get("/dashboard/experiments/{name}", include_in_schema=False)
+async def get_outlook(service: Served, name: Name) -> Response:
+    reading = await service.read(name)
+    found = await service.aside(lambda: to_json(Outlook(reading, reading.results()).as_json()))
+    return Response(found, media_type="application/json")
+
+
+@router.get("/dashboard/plan", include_in_schema=False)
+async def get_plan(
+    rate: Annotated[float, Query(ge=1e-6, lt=1)],
+    lift: Annotated[float, Query(ge=1e-3, le=100)],
+    arms: Annotated[int, Query(ge=2, le=1000)],
+    amounts: bool,
+) -> tuple[float, float]:
+    """What `plan` gives for an experiment, without the imports that its other methods need."""
+    return visitors_to_confirm(rate, min(rate * (1 + lift), 1), arms, ERROR_RATE, math.expm1(1) * amounts)
 
 
 @router.get(EXPERIMENT + "/decisions.csv", **_returns("text/csv"))

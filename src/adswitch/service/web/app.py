@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cache
 from time import perf_counter
 from typing import Any
@@ -15,6 +15,7 @@ from starlette.types import Message, Receive, Scope, Send
 from adswitch.service.refusal import Refusal
 from adswitch.service.web import admin, description, ofrep, pages, visits
 from adswitch.service.web.service import Service
+from adswitch.service.web.watching import watch
 
 ENDPOINTS = [*visits.ENDPOINTS, *ofrep.ENDPOINTS]
 
@@ -23,9 +24,11 @@ def create_app(service: Service, sample: dict[str, str] | None = None) -> Router
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[dict[str, Service]]:
         await service.refresh()
-        upkeep = asyncio.create_task(service.keep_up())
+        upkeep = asyncio.gather(service.keep_up(), watch(service))
         yield {"service": service}
         upkeep.cancel()
+        with suppress(asyncio.CancelledError):
+            await upkeep
         service.close()
 
     rest = FastAPI(openapi_url=None, redirect_slashes=False)

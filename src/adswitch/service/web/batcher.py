@@ -26,7 +26,7 @@ class Batcher:
         self._ledger, self._metrics = ledger, metrics
         self._thread = ThreadPoolExecutor(1, "ledger")
         self._queue: deque[tuple[Job, asyncio.Future[Any]]] = deque()
-        self._waiting = 0
+        self._waiting = self.jobs = 0
         self._draining: asyncio.Task[None] | None = None
 
     def submit(self, job: Job) -> asyncio.Future[Any]:
@@ -62,6 +62,7 @@ class Batcher:
             batch.append(self._queue.popleft())
             size += len(batch[-1][0].items)
         self._waiting -= size
+        self.jobs += size
         return batch
 
     async def _run(self, batch: list[tuple[Job, asyncio.Future[Any]]]) -> None:

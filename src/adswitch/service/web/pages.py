@@ -8,11 +8,9 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
-from adswitch.reports.page import PALETTE, TEMPLATES
+from adswitch.pages import charts
 
-PAGES = TEMPLATES.overlay(
-    loader=jinja2.ChoiceLoader([jinja2.PackageLoader(__package__), jinja2.PackageLoader("adswitch.reports")])
-)
+PAGES = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True)
 # A browser asks again each time, so that an upgrade never mixes old files with new ones.
 REVALIDATE = {"cache-control": "no-cache"}
 PAGE_HEADERS = REVALIDATE | {
@@ -36,6 +34,7 @@ class Static(StaticFiles):
 
 
 static = Static(directory=Path(__file__).with_name("static"))
+static.all_directories = [*static.all_directories, charts.STATIC, charts.plotly_script().parent]
 
 
 def router(sample: dict[str, str] | None) -> APIRouter:
@@ -45,7 +44,7 @@ def router(sample: dict[str, str] | None) -> APIRouter:
     @pages.get("/")
     def dashboard() -> HTMLResponse:
         """Holds no data: its script fetches that with the admin key."""
-        return _page("dashboard.html", palette=PALETTE)
+        return _page("dashboard.html")
 
     @pages.get("/adswitch.js")
     async def snippet(request: Request) -> Response:

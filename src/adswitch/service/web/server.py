@@ -45,8 +45,12 @@ def open_ledger(
             SETTINGS.validate_json(row[0])
             for row in transaction.run("SELECT settings FROM adswitch_settings")
         ]
-    for policy in {"tracker", *(settings.policy for settings in stored)}:
-        warm_up(policy)
+    kinds = {
+        ("tracker:rewards=amount" if each.rewards == "amount" else each.policy, bool(each.attributes))
+        for each in stored
+    }
+    for policy, attributes in {("tracker", False), *kinds}:
+        warm_up(policy, attributes)
     return ledger, ledger.keys.install(admin, client, page)
 
 

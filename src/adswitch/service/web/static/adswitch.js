@@ -146,7 +146,7 @@
   function onClick({ target, button }) {
     if (button > 1) return;
     const goal = target.closest?.("[data-adswitch-reward]")?.dataset.adswitchReward;
-    const own = target.closest?.("[data-adswitch]")?.dataset.adswitch;
+    const own = target.closest?.('[data-adswitch]:not([data-adswitch-clicks="off"])')?.dataset.adswitch;
     const hasGoal = own && document.querySelector(`[data-adswitch-reward="${CSS.escape(own)}"]`);
     for (const experiment of [goal, !hasGoal && own].filter(Boolean)) {
       if (seen(experiment)?.rewards !== "amount") earned(experiment);

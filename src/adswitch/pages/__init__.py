@@ -1,0 +1,1 @@
+"""What the dashboard and the reports share: their look, and their charts."""
