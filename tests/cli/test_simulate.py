@@ -55,6 +55,7 @@ def test_the_ad_file_at_full_length(cli_json, shared):
         (["--runs", "0"], "runs must be"),
         (["--arm", "banner"], "needs --log"),
         (["swap", "--log", "x.csv"], "not both"),
+        (["--report", "/proc/report.html"], "the folder /proc"),
         (["--report", "no/such/report.html"], "does not exist"),
     ],
 )

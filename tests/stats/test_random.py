@@ -33,4 +33,4 @@ def test_beta(shapes):
 
 @pytest.mark.parametrize("shapes", [(0.08, 3.92), (0.5, 0.5), (7, 2)])
 def test_beta_of_small_shapes(shapes):
-    assert stats.kstest(draws(Random.beta_of_any_shape, *shapes), stats.beta(*shapes).cdf).pvalue > 0.001
+    assert stats.kstest(draws(Random.beta, *shapes), stats.beta(*shapes).cdf).pvalue > 0.001

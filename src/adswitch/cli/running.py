@@ -1,6 +1,7 @@
 """What the commands that simulate share: where the runs go, and where the result goes."""
 
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,11 @@ class _OutputFile(click.Path):
         # Found now, this does not cost the user a finished simulation.
         if not Path(value).parent.is_dir():
             self.fail(f"the folder {Path(value).parent} does not exist", param, ctx)
+        try:
+            tempfile.TemporaryFile(dir=Path(value).parent).close()
+        except OSError as error:
+            if not Path(value).exists():
+                self.fail(f"the folder {Path(value).parent} cannot be written: {error.strerror}", param, ctx)
         return super().convert(value, param, ctx)
 
 

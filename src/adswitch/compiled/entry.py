@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import logging
 import sys
+import sysconfig
 import threading
 from collections.abc import Callable
 from functools import cache, partial
@@ -16,7 +17,7 @@ from numba.core import event
 from numba.extending import register_jitable
 
 from adswitch.compiled.cache import PACKAGE, DiskCache
-from adswitch.compiled.lowering import NUMBER_TYPES, OPTIONS, options_for, state_type
+from adswitch.compiled.lowering import NUMBER_TYPES, OPTIONS, is_foreign, options_for, state_type
 from adswitch.compiled.state import NUMBERS, State
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,11 +25,14 @@ Result = TypeVar("Result")
 
 SHARED_KERNELS = ("compiled", "stats", "policies")
 _one_at_a_time = threading.Lock()
+_foreign_kernels: set[str] = set()  # their files, which may be installed ones
 _compiled: dict[object, Callable[..., Any]] = {}
 
 
 def kernel(function: Function) -> Function:
     """Let compiled code call this plain function."""
+    if is_foreign(function):
+        _foreign_kernels.add(function.__code__.co_filename)
     return cast(Function, register_jitable(**options_for(function))(function))
 
 
@@ -76,6 +80,8 @@ def _compile(function: FunctionType, kinds: tuple[type[State], ...], nogil: bool
     renamed.__qualname__ = function.__name__
     if importable:
         contents = [_shared_digest(), repr((signature, nogil)).encode()]
+        if any(map(is_foreign, (function, *kinds))):
+            sources += _users_sources()
         contents += [Path(str(source)).read_bytes() for source in sources]
         renamed.__qualname__ += "_" + hashlib.sha256(b"".join(contents)).hexdigest()[:20]
     dispatcher = numba.njit(nogil=nogil, no_cfunc_wrapper=True, **OPTIONS)(renamed)
@@ -85,6 +91,18 @@ def _compile(function: FunctionType, kinds: tuple[type[State], ...], nogil: bool
     with event.install_listener("numba:compile", _Announcer(subject.__name__.removesuffix("State"))):
         # The entry point skips the dispatcher's type matching, which costs more than most kernels.
         return cast(Callable[..., Any], dispatcher.compile(signature))
+
+
+def _users_sources() -> list[str]:
+    """Any of a user's modules may hold a kernel or a constant that ends up in the compiled code."""
+    libraries = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")), str(PACKAGE))
+    files = {
+        vars(module).get("__file__")
+        for name, module in list(sys.modules.items())
+        if name != "__main__" and inspect.ismodule(module)
+    }
+    own = {file for file in files if isinstance(file, str) and not file.startswith(libraries)}
+    return sorted(file for file in own | _foreign_kernels if Path(file).is_file())
 
 
 @cache

@@ -33,8 +33,14 @@ NUMBER_TYPES = {
 }
 
 
+def is_foreign(thing: object) -> bool:
+    """Whether a function or a class is a user's."""
+    return not thing.__module__.startswith("adswitch.")
+
+
 def options_for(function: object) -> dict[str, object]:
-    return {**OPTIONS, "forceinline": not hasattr(function, "outlined")}
+    """A user's code has its indices checked. Ours has tests for that."""
+    return {**OPTIONS, "forceinline": not hasattr(function, "outlined"), "boundscheck": is_foreign(function)}
 
 
 class StateType(types.Type):

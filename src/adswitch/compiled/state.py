@@ -122,6 +122,14 @@ class State:
         for name, value in values.items():
             setattr(self, name, value)
 
+    def check_assigned(self) -> None:
+        """Compiled code would follow a null address."""
+        for name, field in self.fields.items():
+            if not (isinstance(field, NumberField) or name in vars(self)):
+                raise ValueError(f"{type(self).__name__} never assigns its field {name}: do so in __init__")
+            if isinstance(field, PartField):
+                getattr(self, name).check_assigned()
+
     def leaves(self, prefix: str = "") -> "dict[str, tuple[State, str]]":
         """Every saved number and array, here or in a part: dotted name to its owner and field name."""
         found: dict[str, tuple[State, str]] = {}

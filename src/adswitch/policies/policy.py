@@ -13,6 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 from adswitch import checks, forks
 from adswitch.arms import Arm, Arms, arm_names
 from adswitch.compiled import bind
+from adswitch.compiled.lowering import is_foreign
 from adswitch.policies import storage
 from adswitch.policies.state import BUSY, CHANGED, CROWDED, NO_ARM, UNEXPECTED, PolicyState
 from adswitch.policies.turns import Turns
@@ -70,6 +71,8 @@ class Policy:
         state.random = Random(self._seed)
         state.arms = len(self.arms)
         state.probability = 1.0 if self.deterministic else math.nan
+        if is_foreign(type(state)):
+            state.check_assigned()
         self.state = state
 
     def _taking(self, rewards: Rewards) -> dict[str, Rewards]:

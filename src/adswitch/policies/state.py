@@ -72,6 +72,8 @@ class PolicyState(State):
 
     def next_arm(self) -> int:
         arm = self.choose()
+        if not 0 <= arm < self.arms:
+            raise ValueError("a state's choose must return an arm from 0 to arms - 1")
         self.choices += 1
         return arm
 

@@ -111,7 +111,7 @@ class World(State):
             return max(mean, 0.0) / float(buyers) * math.exp(spread * (self.random.normal() - spread / 2))
         if self.rewards != BETA or not 0 < mean < 1:
             return min(max(mean, 0.0), 1.0)
-        return self.random.beta_of_any_shape(mean * self.concentration, (1 - mean) * self.concentration)
+        return self.random.beta(mean * self.concentration, (1 - mean) * self.concentration)
 
 
 class Crowd(World):

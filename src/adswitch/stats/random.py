@@ -78,6 +78,9 @@ class Random(State):
                 return TAIL_START + excess
 
     def gamma(self, shape: float) -> float:
+        return self._large_gamma(shape) if shape >= 1 else math.exp(self._log_gamma(shape))
+
+    def _large_gamma(self, shape: float) -> float:
         """Marsaglia and Tsang's method (2000), for a shape of at least 1."""
         centre = shape - 1 / 3
         spread = 1 / math.sqrt(9 * centre)
@@ -92,14 +95,18 @@ class Random(State):
                 return centre * cube
 
     def beta(self, successes: float, failures: float) -> float:
-        """For shapes of at least 1."""
-        first = self.gamma(successes)
-        return first / (first + self.gamma(failures))
+        if not (successes >= 1 and failures >= 1):
+            return self._small_beta(successes, failures)
+        first = self._large_gamma(successes)
+        return first / (first + self._large_gamma(failures))
 
     @outlined
-    def beta_of_any_shape(self, successes: float, failures: float) -> float:
+    def _small_beta(self, successes: float, failures: float) -> float:
         return 1 / (1 + math.exp(min(self._log_gamma(failures) - self._log_gamma(successes), 700.0)))
 
+    @outlined
     def _log_gamma(self, shape: float) -> float:
+        if not shape > 0:
+            raise ValueError("the shapes of a Gamma or Beta draw must be above 0")
         # In logarithms, because draws of a small shape underflow.
-        return math.log(self.gamma(shape + 1)) + math.log1p(-self.uniform()) / shape
+        return math.log(self._large_gamma(shape + 1)) + math.log1p(-self.uniform()) / shape

@@ -27,11 +27,12 @@ class Attributes:
 
     def _adopt(self, state: Tastes) -> None:
         self.state, self.codes = state, state.codes.data
-        self.learn, self._divide = bind(Tastes.learn, state), bind(Tastes.divide_members, state)
+        self._divide = bind(Tastes.divide_members, state)
         self._index()
 
     def _index(self) -> None:
         numbered = list(enumerate(self.listed))
+        self._at_hand: Context | None = None  # a copy, if learning it would change no code
         self.names = {each.name for each in self.listed}
         self._numbers = [(at, each.name, each.edges) for at, each in numbered if each.edges]
         self._others = [(at, each.name, each.known) for at, each in numbered if not each.edges]
@@ -39,8 +40,9 @@ class Attributes:
 
     def read(self, context: Context, learning: bool = False) -> None:
         """Only `learning` adds attributes and values."""
+        settled, self._at_hand = True, None
         if type(context) is not dict or not self.names.issuperset(context):
-            self._meet(codebook.checked_context(context), learning)
+            settled = self._meet(codebook.checked_context(context), learning)
         codes, get = self.codes, context.get
         for at, name, edges in self._numbers:
             if type(value := get(name)) in (float, int) and -LARGEST < value < LARGEST:  # type: ignore[operator]
@@ -51,11 +53,20 @@ class Attributes:
             try:
                 codes[at] = known[get(name)]
             except (KeyError, TypeError):
-                codes[at] = self.listed[at].code(get(name), learning)
+                codes[at], settled = self.listed[at].code(get(name), learning), False
                 if self.listed[at].edges:
                     self._index()
+        if settled and not learning:
+            self._at_hand = {**context}
 
-    def _meet(self, context: Context, learning: bool) -> None:
+    def holds(self, context: Context) -> bool:
+        """Whether this visitor is at hand already, as when a reward follows its choice."""
+        try:
+            return context == self._at_hand
+        except ValueError:  # An array is no attribute, which `read` will say.
+            return False
+
+    def _meet(self, context: Context, learning: bool) -> bool:
         new = [codebook.checked_name(name) for name in context if name not in self.names]
         for name in new:
             codebook.plain(name, context[name])
@@ -65,6 +76,7 @@ class Attributes:
             )
         if learning and new:
             self.add(new)
+        return not new
 
     def add(self, names: Iterable[str]) -> None:
         self.listed += map(Attribute, names)
@@ -105,7 +117,7 @@ class Attributes:
     def learn_rows(
         self, arms: NDArray[Any], codes: NDArray[Any], trials: NDArray[Any], rewards: NDArray[Any]
     ) -> None:
-        state = self.state
+        state, self._at_hand = self.state, None
         state.rows, state.outcomes = np.column_stack([arms, codes]), np.column_stack([trials, rewards])
         bind(Tastes.learn_rows, state)()
         state.rows, state.outcomes = state.rows[:0].copy(), state.outcomes[:0].copy()

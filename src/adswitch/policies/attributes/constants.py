@@ -29,7 +29,7 @@ class Values:
     level_memory: float = 160.0
     restlessness: float = 0.78
     rise_restlessness: float = 1.8
-    review_spacing: float = 0.15
+    review_spacing: float = 0.22
 
 
 class Constants(State, Values):

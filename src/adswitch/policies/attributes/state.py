@@ -85,12 +85,12 @@ class Tastes(State):
             odds[position], doubts[position] = mean, doubt
             lead = position if mean > odds[lead] else lead
         # While a fall of the leader is suspected, the others are tried more.
-        suspected = 0.0
+        suspected = -math.inf
         for table in range(len(self.cells)):
             suspected = max(
-                suspected, self.watches[self.cells[table], members[lead], FALL] - self._alarm(table) + 20
+                suspected, self.watches[self.cells[table], members[lead], FALL] - self._alarm(table)
             )
-        doubt = constants.leader_doubt * doubts[lead] + constants.suspicion * exp(suspected - 20)
+        doubt = constants.leader_doubt * doubts[lead] + constants.suspicion * exp(suspected)
         total = 0.0
         for position in range(size):
             behind = (odds[lead] - odds[position]) / math.sqrt(doubts[position] + doubt)
@@ -106,6 +106,7 @@ class Tastes(State):
         self.divide(self.members, size, self.blind)
 
     def _alarm(self, table: int) -> float:
+        """The evidence that shows a change in this table."""
         tables = self.tables
         unlikely = 1 - tables.chances[table] if table else self.matter / 4
         return float(

@@ -15,7 +15,7 @@ from adswitch.policies.attributes.attributes import Attributes
 from adswitch.policies.attributes.codebook import Context
 from adswitch.policies.attributes.partition import SURE
 from adswitch.policies.live import LivePolicy
-from adswitch.policies.state import NO_ARM
+from adswitch.policies.state import BUSY, NO_ARM
 from adswitch.policies.tracker import version_1
 from adswitch.policies.tracker.state import AmountState, TrackerState
 from adswitch.stats.amounts import Rewards
@@ -93,18 +93,31 @@ class Tracker(LivePolicy):
         )
 
     def _update_in(self, context: Context, arm: Arm, reward: float) -> None:
+        try:
+            index, valid = self._indices[arm], 0.0 <= reward <= self.top_reward
+        except (KeyError, TypeError, ArithmeticError):
+            valid = False
+        if not valid:
+            return self._drop_or_refuse(arm, reward)
         with self._attending:
-            attributes, reported = self.attributes, len(self.changes)
-            known = attributes.state
-            attributes.read(context, True)
-            if attributes.state is not known:
-                vars(self).pop("_choose_for", None)
-            self.update(arm, reward)
-            if (index := self._indices.get(arm)) is not None:
-                attributes.learn(index, 1.0, reward)
-            # Where tastes differ, the best arm for everyone also moves with the mix of visitors.
-            if len(self.changes) > reported and attributes.state.matter > SURE:
-                del self.changes[reported:]
+            attributes = self.attributes
+            if not attributes.holds(context):
+                known = attributes.state
+                attributes.read(context, True)
+                if attributes.state is not known:
+                    self._unbind()
+            while answer := self._offer_from(index, reward):
+                reported = len(self.changes)
+                self.attend()
+                if attributes.state.matter > SURE:  # The best arm for everyone also moves with their mix.
+                    del self.changes[reported:]
+                if answer != BUSY:
+                    break
+        return None
+
+    @cached_property
+    def _offer_from(self) -> Callable[[int, float], int]:
+        return bind(TrackerState.offer_from, self.state, self.attributes.state)
 
     @cached_property
     def attributes(self) -> Attributes:
@@ -203,19 +216,15 @@ class Tracker(LivePolicy):
 
     def _rearrange(self, arms: tuple[Arm, ...], origins: list[int]) -> None:
         state = self.state.rearranged(np.array(origins))
-        for bound in (
-            "_next_arm",
-            "_offer",
-            "_choose_among",
-            "_divide_among",
-            "_review",
-            "_observe",
-            "_leaves",
-            "_choose_for",
-        ):
-            vars(self).pop(bound, None)
+        self._unbind()
         if "attributes" in vars(self):
             self.attributes.rearrange(origins)
         self.state = state
         self._name_arms(arms)
         self._rank_names()
+
+    def _unbind(self) -> None:
+        """Forget all that was bound to states that are being replaced."""
+        for name in vars(self).keys() - {"attributes"}:
+            if isinstance(getattr(type(self), name, None), cached_property):
+                delattr(self, name)

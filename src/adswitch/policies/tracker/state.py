@@ -6,7 +6,7 @@ import numpy as np
 
 from adswitch.compiled import FloatCube, Floats, Ints, bind, outlined
 from adswitch.policies.attributes.state import Tastes
-from adswitch.policies.state import NO_ARM, PolicyState
+from adswitch.policies.state import BUSY, NO_ARM, PolicyState
 from adswitch.policies.tracker.champion import Champion
 from adswitch.policies.tracker.model import Model
 from adswitch.policies.tracker.orders import Orders
@@ -61,6 +61,14 @@ class TrackerState(PolicyState):
             left, position = left - tastes.chances[position], position + 1
         self.choices += 1
         return self._chosen(split.members[position], tastes.chances[position])
+
+    def offer_from(self, tastes: Tastes, arm: int, reward: float) -> int:
+        """`offer`, for the visitor at hand."""
+        if self.signals:
+            return BUSY
+        tastes.learn(arm, 1.0, reward)
+        self.learn(arm, reward)
+        return self.signals
 
     def _draw(self, split: Split) -> int:
         position = split.position_at(self.random.uniform())
