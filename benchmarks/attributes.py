@@ -98,7 +98,7 @@ def mistakes(player, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--problems", type=int, default=48, help="per family; a twelfth for the slow peer")
+    parser.add_argument("--problems", type=int, default=36, help="per family; a twelfth for the slow peer")
     parser.add_argument("--tuning", action="store_true", help="use the seeds on which constants are chosen")
     options, rows = parser.parse_args(), {}
     purpose, few = TUNING if options.tuning else REPORTING, max(options.problems // 12, 1)

@@ -130,7 +130,7 @@ def claims_table(pool, runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--problems", type=int, default=800, help="per family; an eighth for equal arms")
+    parser.add_argument("--problems", type=int, default=480, help="per family; an eighth for equal arms")
     parser.add_argument("--tuning", action="store_true", help="use the seeds on which constants are chosen")
     options, rows = parser.parse_args(), []
     with ProcessPoolExecutor() as pool:

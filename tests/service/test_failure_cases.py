@@ -14,7 +14,7 @@ def test_no_rate_can_pass_one(api):
     decision = api.decide()
     refused = api.client.post(f"/v1/decisions/{decision['id']}/reward", json={"value": 7})
     assert refused.status_code == 422
-    assert "less than or equal to 1" in refused.text
+    assert "between 0 and 1" in refused.text
     assert api.reward_many([decision] * 7) == ["accepted"] + ["duplicate"] * 6
     assert api.get()["arms"][decision["arm"]]["rate"] == 1
 
@@ -68,7 +68,7 @@ def test_every_reward_counts_or_is_told_why_not(api):
         ('{"value": "1"}', "value: Input should be a valid number"),
         ('{"value": true}', "value: Input should be a valid number"),
         ('{"value": NaN}', "finite"),
-        ('{"value": -0.1}', "greater than or equal to 0"),
+        ('{"value": -0.1}', "between 0 and 1"),
         ('{"value": 1, "weight": 2}', "weight: Extra inputs"),
     ]:
         refused = api.client.post(path, content=body)

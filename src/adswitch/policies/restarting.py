@@ -9,6 +9,7 @@ from adswitch import checks
 from adswitch.compiled import State, outlined
 from adswitch.policies.policy import Policy
 from adswitch.policies.state import NO_ARM, PolicyState
+from adswitch.stats.random import Random
 
 
 class Detector(State):
@@ -116,8 +117,9 @@ class RestartingState(PolicyState):
 class RestartingPolicy(Policy):
     def _start_pair(self, state: RestartingState) -> None:
         """A subclass's constructor ends with this."""
+        state.inner.random = Random(self._seed)
         self._start(state)
-        state.inner.random, state.inner.arms, state.inner.probability = state.random, state.arms, math.nan
+        state.random, state.inner.arms, state.inner.probability = state.inner.random, state.arms, math.nan
         state.plan_exploration()
 
     def _exploration_share(self, alpha0: float, changes: float) -> float:

@@ -1,6 +1,6 @@
 """Amounts of money, known only by their sums: mostly zeros, a heavy tail, and now and then a freak.
 
-The kernels take numbers in compiled code, and arrays in NumPy.
+`largest_orders` and `capped` take arrays, and also numbers in compiled code.
 """
 
 from typing import Any, Literal, NamedTuple, Self
@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 
 from adswitch import checks
-from adswitch.compiled import kernel
 from adswitch.stats.noise import Floats
 from adswitch.stats.rates import Rate
 
@@ -32,7 +31,6 @@ def powers(amounts: Floats) -> Floats:
     return np.array([amounts > 0, amounts, squares, squares * squares], float)
 
 
-@kernel
 def largest_orders(orders: Any, total: Any, squares: Any, fourths: Any) -> tuple[Any, Any]:
     """No more than the largest order, and close to it if it stands out. Then the same for the rest."""
     first = np.minimum(np.sqrt(np.maximum(fourths, 0.0) / np.maximum(squares, 1e-300)), total)
@@ -41,7 +39,6 @@ def largest_orders(orders: Any, total: Any, squares: Any, fourths: Any) -> tuple
     return first, (orders > 1.5) * np.maximum(second, rest / np.maximum(orders - 1, 1.0))
 
 
-@kernel
 def capped(orders: Any, total: Any, squares: Any, largest: Any, cap: float) -> tuple[Any, Any]:
     """The total and the squares, with the largest order cut down to `cap`."""
     kept = np.minimum(largest, cap)

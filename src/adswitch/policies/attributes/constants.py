@@ -4,7 +4,7 @@ from adswitch.compiled import State
 
 
 class Values:
-    # The prior: how likely it is that any attribute, or any pair, matters, and what all arms share
+    # The prior: the odds that attributes or pairs matter, those of each kind of effect, and their sizes
     attribute_odds: float = 16.0
     pair_odds: float = 1.5
     alike_odds: float = 0.22

@@ -18,6 +18,7 @@ MOST_PARTS = 12
 FEW_VALUES = 6  # So many each get a part, even where they agree, since one of them may change.
 # A partition must gain this much, in log odds per visitor, and so many times what the one before does.
 LEAST_GAIN, BETTER = 0.01, 1.3
+SIMPLER = 0.9  # in place of BETTER, where one attribute would replace two
 
 
 @dataclass(frozen=True)
@@ -71,14 +72,14 @@ def improved(known: Attributes, current: Partition | None) -> Partition | None:
     sure = [tables.attributes[table].tolist() for table in np.flatnonzero(tables.chances > SURE) if table]
     singles = [first for first, second in sure if second < 0]
     pairs = {(second, first) for first, second in sure if second >= 0} | set(combinations(singles[:4], 2))
-    best, to_beat = current, max(LEAST_GAIN, BETTER * _gain(known, current) if current and sure else 0)
+    best, gain = current, _gain(known, current) if current and sure else 0.0
     for group in ([[each] for each in singles], sorted(map(list, pairs))):
-        found = [
-            each for attributes in group if (each := _by_leaders(known, attributes)).count <= MOST_PARTS + 1
-        ]
+        found = [_by_leaders(known, attributes) for attributes in group]
+        found = [each for each in found if min(each.shape) > 1 and each.count <= MOST_PARTS + 1]
         gains = [_gain(known, each) for each in found]
-        if found and max(gains) > to_beat:
-            best, to_beat = found[np.argmax(gains)], BETTER * max(gains)
+        simpler = best and found and len(found[0].attributes) < len(best.attributes)
+        if found and max(gains) > max(LEAST_GAIN, gain * (SIMPLER if simpler else BETTER)):
+            best, gain = found[np.argmax(gains)], max(gains)
     return best
 
 

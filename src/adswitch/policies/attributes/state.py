@@ -52,11 +52,8 @@ class Tastes(State):
         self.amounts, self.records = amounts, np.zeros(RECORDS)
         self.watches, self.traffic = np.zeros((*tables.scores.shape, 6)), np.zeros(len(tables.scores))
         self.codes, self.cells = np.zeros(attributes, np.int64), np.zeros(len(tables.used), np.int64)
-        self.odds, (self.chances, self.blind), self.members = (
-            np.zeros((2, arms)),
-            np.zeros((2, arms)),
-            np.arange(arms),
-        )
+        self.odds, self.members = np.zeros((2, arms)), np.arange(arms)
+        self.chances, self.blind = np.zeros((2, arms))
         self.rows, self.outcomes = np.zeros((0, 1 + attributes), np.int64), np.zeros((0, 2))
 
     def _locate(self) -> None:
@@ -65,9 +62,8 @@ class Tastes(State):
             attribute, other = tables.attributes[table, 0], tables.attributes[table, 1]
             code = self.codes[attribute]
             if other >= 0:
-                code = tables.pair_code(attribute, code) * PAIR_CODES + tables.pair_code(
-                    other, self.codes[other]
-                )
+                code = PAIR_CODES * tables.pair_code(attribute, code)
+                code += tables.pair_code(other, self.codes[other])
             self.cells[table] = tables.firsts[table] + code
 
     @outlined

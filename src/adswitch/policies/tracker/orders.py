@@ -23,6 +23,10 @@ SKEW_CAUTION = 1.5  # A few orders mostly fall short of their mean, so its varia
 LEAST_NOISE = 0.01
 GUESSED_RATE = 0.01
 
+# Marked here, so that reading a log does not load Numba.
+kernel(amounts.largest_orders)
+kernel(amounts.capped)
+
 
 @kernel
 def _posterior(weight: float, total: float, dear: float) -> tuple[float, float, float]:
