@@ -106,3 +106,7 @@ def test_equal_arms_seldom_draw_a_claim(orders):
         np.sum([revenue.equal_arms(orders, [0.03] * 2, seed, 20_000) for seed in range(40)], axis=0).max()
         <= 3
     )
+
+
+def test_an_arm_that_sells_seldom_but_dearly_is_not_taken_for_worse():
+    assert sum(revenue.equal_arms("Log-normal", [0.06, 0.015], seed, 20_000)[0] for seed in range(60)) <= 3

@@ -17,7 +17,7 @@ LARGEST_AMOUNT = 1e30  # Fourth powers must stay finite.
 ORDERS, TOTAL, SQUARES, FOURTHS = range(POWERS := 4)
 # An order counts up to the third largest, or up to this many mean orders if that is more.
 RECORDS, USUAL_REACH = 3, 10.0
-PRIOR_ORDERS = 20  # With fewer, an arm is taken to scatter as the others do.
+PRIOR_ORDERS = 50  # With fewer, an arm's own orders say little of how it scatters.
 MOST_STEADINESS = 400  # Amounts are taken to vary by a twentieth at least.
 
 
@@ -75,8 +75,11 @@ class Coins(NamedTuple):
         scatter = np.maximum(squared - earned**2 / np.maximum(shown, 1), squared / MOST_STEADINESS)
         mean_order = earned.sum() / max(orders.sum(), 1)
         pooled = (scatter.sum() + 2 * mean_order**2) / (earned.sum() + mean_order)
-        prior = PRIOR_ORDERS * mean_order
-        return cls.of_size(float(((scatter + prior * pooled) / (earned + prior)).max()), trials, totals)
+        # An arm that sells less often could only be level by selling more dearly.
+        sold = orders.reshape(-1, len(shown)).sum(axis=0)
+        dearer = np.maximum((shown * sold.sum() / shown.sum() + 1) / (sold + 1), 1)
+        sizes = (sold * scatter / (earned + 1e-300) + PRIOR_ORDERS * pooled * dearer) / (sold + PRIOR_ORDERS)
+        return cls.of_size(float(sizes.max()), trials, totals)
 
     @classmethod
     def of_size(cls, size: float, trials: Floats, totals: Floats) -> Self:
