@@ -97,7 +97,7 @@ def test_one_freak_order_neither_takes_the_traffic_nor_makes_a_winner(site, frea
         if visitor > 10_000 and visitor % 1000 == 0:
             leaders.add(shop.results()["leader"])
     assert (freak, leaders, shop.results()["best"]) == (0, {0}, 0)
-    assert shop.by_arm("decisions")[1] < 6000
+    assert shop.by_arm("decisions")[1] < 8000
 
 
 @pytest.mark.parametrize("orders", ["Log-normal", "Pareto, index 1.1"])

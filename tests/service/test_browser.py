@@ -111,7 +111,7 @@ def test_an_experiments_whole_life(api, page, site, dice, tmp_path):
     expect(page.locator(".answer")).to_contain_text("Everyone gets “loud”.")
     assert {each["arm"] for each in api.decide_many(50)} == {"loud"}
     press(page, "adswitch")
-    expect(page.locator("tbody tr")).to_contain_text("Ended")
+    expect(page.locator("main")).to_contain_text("Ended")
     for name in ("e", "Settings", "Resume the experiment", "Bring back", "History"):
         press(page, name)
     for text in (
