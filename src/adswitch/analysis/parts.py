@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from adswitch.logs.log import ContextColumn, Decisions, Log
 from adswitch.policies.attributes.attributes import Attributes
-from adswitch.policies.attributes.codebook import MOST_ATTRIBUTES, Attribute, edges_of
+from adswitch.policies.attributes.codebook import CODES, MOST_ATTRIBUTES, Attribute, edges_of
 from adswitch.policies.attributes.partition import improved
-from adswitch.policies.attributes.tables import CODES
 from adswitch.stats.amounts import powers
 
 MOST_LESSONS = 500_000  # A larger log is sampled for the search. The answers rest on all of it.

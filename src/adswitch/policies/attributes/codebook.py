@@ -10,11 +10,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from adswitch.policies.attributes.tables import CODES
-
 Context: TypeAlias = Mapping[str, Any]
 Value: TypeAlias = str | bool | float | None
 
+CODES = 64  # of an attribute; 0 is a value that is missing or rare
 MOST_ATTRIBUTES = 50
 LONGEST_NAME = LONGEST_VALUE = 100  # characters; a longer value is cut
 # So many values get a code at first sight. Later ones must recur, so that ids take none.

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adswitch.policies.attributes.attributes import Attributes
-from adswitch.policies.attributes.tables import CODES, PAIR_CODES
+from adswitch.policies.attributes.codebook import CODES
+from adswitch.policies.attributes.tables import PAIR_CODES
 from adswitch.stats.noise import Floats
 
 SURE = 0.99  # that a table matters

@@ -11,10 +11,10 @@ import math
 import numpy as np
 
 from adswitch.compiled import FloatCube, Floats, FloatTable, Ints, IntTable, State, kernel, outlined
+from adswitch.policies.attributes.codebook import CODES
 from adswitch.policies.attributes.constants import CONSTANTS, Constants
 from adswitch.stats.elementary import exp, log
 
-CODES = 64  # of an attribute; 0 is a value that is missing or rare
 PAIR_CODES = 6  # of each attribute in a pair
 MOST_PAIRED = 6  # attributes
 # What a table may do: nothing, move all arms alike, matter to all but the busiest, or matter more and more.
