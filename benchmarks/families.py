@@ -120,6 +120,16 @@ def many_arms(rng):
     return changing(rng, arms, changes, horizon(rng, 2e4), *rate_range(rng), chance=log_uniform(rng, 0.1, 1))
 
 
+def silent_overtaking(rounds, stretch):
+    """A poor arm is ahead of a steady leader for the last `stretch` rounds, when a policy looks least."""
+    return Scenario([[0.5, 0.3], [0.5, 0.7]], [0, rounds - stretch], rounds)
+
+
+def late_overtaking(rng):
+    rounds = horizon(rng, 1e5)
+    return silent_overtaking(rounds, int(70 * rounds**0.5))
+
+
 def a_thousand_changes(rng):
     """After Gerogiannis, Huang and Veeravalli (AISTATS 2025): five arms, and a change every 100 rounds."""
     rounds, means = 100_000, [rng.uniform(0, 1, 5)]

@@ -17,7 +17,7 @@ from adswitch.simulation.play import play
 from adswitch.simulation.world import World
 from adswitch.stats.random import Random
 from benchmarks import sites
-from benchmarks.families import FAMILIES, TUNING, a_thousand_changes
+from benchmarks.families import FAMILIES, TUNING, a_thousand_changes, late_overtaking
 from benchmarks.figures import table
 from benchmarks.regret import DISCOUNTED, RIVAL, UNFORCED, geometric_mean
 
@@ -33,6 +33,7 @@ ROWS = dict.fromkeys(FAMILIES, (1.0, RIVAL, 1.2)) | {
     "late": (0.3, RIVAL, 1.0),
     "daily": (0.3, RIVAL, 1.0),
     "sends": (0.3, "thompson", 1.03),
+    "late overtaking": (0.3, None, 1.7 * 3**0.5),  # With no rival, the limit is in √T.
 }
 OFF = {
     "fresh changes": {"fresh_changes": 0},
@@ -62,7 +63,8 @@ def _problem(row, number):
     if row == "sends":
         return sites.sends(rng)
     mixed = list(FAMILIES.values())[number % len(FAMILIES)]
-    scenario = (FAMILIES | sites.LEVELS | {"a thousand changes": a_thousand_changes}).get(row, mixed)(rng)
+    others = {"a thousand changes": a_thousand_changes, "late overtaking": late_overtaking}
+    scenario = (FAMILIES | sites.LEVELS | others).get(row, mixed)(rng)
     lags = {"late": (1000, 1), "daily": (0, scenario.horizon // 50)}
     lag = lags.get(row, (sites.DELAY * (number % 2) * (row in sites.LEVELS), 1))
     return World(scenario, np.array([scenario.horizon])), scenario, lag
@@ -82,6 +84,8 @@ def regret(row, number, seed, spec="tracker"):
 
 def regrets(row, values=None, problems=PROBLEMS):
     """Tracker's with these constants, or else the rival's."""
+    if not (values or ROWS[row][1]):
+        return np.ones(problems)
     CONSTANTS.__setstate__(values or {})
     return np.array([regret(row, n, 0, "tracker" if values else ROWS[row][1]) for n in range(problems)])
 

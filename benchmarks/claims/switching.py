@@ -4,6 +4,7 @@ import numpy as np
 
 import adswitch
 from adswitch import bounds
+from benchmarks import families
 from benchmarks.adswitch_k_constant import uniform_regret
 from benchmarks.claims.page import Curve, short
 
@@ -115,11 +116,6 @@ def drift(page):
         by_variation.draw_shape(right, in_variation, "V^(1/3)")
 
 
-def overtaken(horizon, length):
-    """The poor arm is ahead for `length` rounds, which end with the horizon."""
-    return adswitch.Scenario([[0.5, 0.3], [0.5, 0.7]], [0, horizon - length], horizon)
-
-
 def silent_overtaking(page):
     horizons, stretches = page.horizons(5, 8), [5, 15, 50, 150]
     page.section("Tracker when a poor arm silently overtakes")
@@ -131,7 +127,9 @@ def silent_overtaking(page):
     for horizon in horizons:
         lengths = [*(min(int(each * horizon**0.5), horizon // 2) for each in stretches), horizon // 2]
         results = page.simulate(
-            "tracker", [overtaken(horizon, each) for each in lengths], min(400 * horizon, 1.6e9)
+            "tracker",
+            [families.silent_overtaking(horizon, each) for each in lengths],
+            min(400 * horizon, 1.6e9),
         )
         rows.append([result.regret.mean() / (3 * horizon) ** 0.5 for result in results])
     page.table(

@@ -1,12 +1,14 @@
 """Compile a function for the states that it runs on, once per installation."""
 
+import gc
 import hashlib
 import inspect
 import logging
 import sys
 import sysconfig
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from types import FunctionType, MethodType
@@ -18,6 +20,7 @@ from numba.extending import register_jitable
 
 from adswitch.compiled.cache import PACKAGE, DiskCache
 from adswitch.compiled.lowering import NUMBER_TYPES, OPTIONS, is_foreign, options_for, state_type
+from adswitch.compiled.pipeline import EntryCompiler
 from adswitch.compiled.state import NUMBERS, State
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -84,13 +87,26 @@ def _compile(function: FunctionType, kinds: tuple[type[State], ...], nogil: bool
             sources += _users_sources()
         contents += [Path(str(source)).read_bytes() for source in sources]
         renamed.__qualname__ += "_" + hashlib.sha256(b"".join(contents)).hexdigest()[:20]
-    dispatcher = numba.njit(nogil=nogil, no_cfunc_wrapper=True, **OPTIONS)(renamed)
+    dispatcher = numba.njit(nogil=nogil, pipeline_class=EntryCompiler, **OPTIONS)(renamed)
     if importable:
         dispatcher._cache = DiskCache(renamed)
     subject = max(kinds, key=lambda kind: hasattr(kind, "choose"))
-    with event.install_listener("numba:compile", _Announcer(subject.__name__.removesuffix("State"))):
+    announcer = _Announcer(subject.__name__.removesuffix("State"))
+    with event.install_listener("numba:compile", announcer), _without_collections():
         # The entry point skips the dispatcher's type matching, which costs more than most kernels.
         return cast(Callable[..., Any], dispatcher.compile(signature))
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Searching Numba's many objects for garbage would be a tenth of the time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _users_sources() -> list[str]:

@@ -21,10 +21,11 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
+from adswitch.compiled.pipeline import PartCompiler
 from adswitch.compiled.state import ArrayField, NumberField, PartField, State
 
 # Division by zero gives infinity, as in NumPy, which saves a branch in every formula.
-OPTIONS = {"error_model": "numpy"}
+OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 NUMBER_TYPES = {
     ctypes.c_int64: types.int64,
     ctypes.c_double: types.float64,
@@ -40,7 +41,20 @@ def is_foreign(thing: object) -> bool:
 
 def options_for(function: object) -> dict[str, object]:
     """A user's code has its indices checked. Ours has tests for that."""
-    return {**OPTIONS, "forceinline": not hasattr(function, "outlined"), "boundscheck": is_foreign(function)}
+    if is_foreign(function):
+        return {
+            **OPTIONS,
+            "forceinline": not hasattr(function, "outlined"),
+            "boundscheck": True,
+            "_nrt": True,
+        }
+    return {
+        **OPTIONS,
+        "forceinline": True,
+        "boundscheck": False,
+        "_nrt": False,
+        "pipeline_class": PartCompiler,
+    }
 
 
 class StateType(types.Type):

@@ -143,7 +143,7 @@ class Orders(State):
             return
         noise = model.order_noise = max((self.scatter + 3) / (self.count + 2), LEAST_NOISE)
         weights = usual = 1e-300
-        highest = model.means.max()
+        highest = max(model.means)
         for arm in range(len(self.worth)):
             weight = 1 / (self.counts[arm].sum() + ALIKE * noise)
             weights, usual = (
