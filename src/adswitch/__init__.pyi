@@ -1,10 +1,10 @@
 from . import bounds as bounds
 from .analysis.analyze import analyze as analyze
 from .analysis.replay import replay as replay
+from .analysis.scenarios import scenario_from_log as scenario_from_log
 from .experiment.experiment import Decision as Decision
 from .experiment.experiment import Experiment as Experiment
 from .logs.reader import read_log as read_log
-from .logs.scenarios import scenario_from_log as scenario_from_log
 from .planning.plan import Plan as Plan
 from .planning.plan import plan as plan
 from .policies.identification.median_elimination import MedianElimination as MedianElimination

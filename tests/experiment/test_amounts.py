@@ -15,7 +15,7 @@ def amounts(buyers, means, visitors, seed):
 
 
 @pytest.mark.parametrize(
-    "events", itertools.permutations([("first", 80.1), ("second", 40.2), ("back", -80.1)])
+    "events", list(itertools.permutations([("first", 80.1), ("second", 40.2), ("back", -80.1)]))
 )
 def test_orders_add_up_and_refunds_subtract_once_each_in_any_order(site, events):
     shop = site("A", rewards="amount")

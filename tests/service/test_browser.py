@@ -227,7 +227,7 @@ def test_each_page_can_be_read_empty_and_busy(web, page, dice, names):
         ("adswitch", "Confirmed"),
     ):
         press(page, link)
-        expect(page.get_by_text(text)).to_be_visible()
+        expect(page.get_by_text(re.compile(text))).to_be_visible()  # A plain string matches in any case.
         check(page, f"{link}-{len(names)}")
 
 

@@ -72,15 +72,15 @@ def test_the_ledger_agrees_with_the_model(location, transactions):
                 first_batch + second_batch, first_replies + second_replies, strict=True
             ):
                 model.check(request, reply, clock.now)
-        progress = ledgers[0].read_whole(name).snapshot.progress
+        counters = ledgers[0].read_whole(name).snapshot.counters
     for place, arm in enumerate("ABC"):
         own = [decision_id for decision_id, made in model.made.items() if made[0] == arm]
-        assert progress.decisions[place] == len(own)
-        assert progress.reward[place] == sum(model.paid.get(decision_id, 0) for decision_id in own)
+        assert counters.decisions[place] == len(own)
+        assert counters.reward[place] == sum(model.paid.get(decision_id, 0) for decision_id in own)
     final = [
         decision_id in model.paid or clock.now >= made[1] + WINDOW for decision_id, made in model.made.items()
     ]
-    assert progress.settled - progress.kept == [*final, False].index(False)
+    assert counters.settled - counters.kept == [*final, False].index(False)
 
 
 @pytest.mark.parametrize("policy", ["tracker", "adswitch:c1=1,c2=1", "track-and-stop"])

@@ -15,11 +15,11 @@ from adswitch.analysis.split import next_split
 from adswitch.analysis.traffic import ExpectedSplit, mismatch
 from adswitch.assessment.assess import assess, beaten_by
 from adswitch.assessment.segments import Judged, of_taste, segments
-from adswitch.logs.engine import Progress
 from adswitch.logs.log import Log, whole
 from adswitch.logs.options import LogOptions
 from adswitch.logs.reader import read_log
 from adswitch.logs.sources import Sources
+from adswitch.progress import Progress
 from adswitch.stats.amounts import Coins
 from adswitch.stats.noise import Floats
 from adswitch.stats.rates import Rate, pooled_rate, wilson

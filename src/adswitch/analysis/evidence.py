@@ -11,7 +11,7 @@ from adswitch.assessment.tally import MOST_POOLS, Indices, Tally
 from adswitch.logs.log import Decisions, Log
 from adswitch.stats.amounts import ORDERS, Coins, without_freaks
 from adswitch.stats.noise import Floats
-from adswitch.stats.verdict import Change, Verdict
+from adswitch.stats.verdict import Takeover, Verdict
 
 FEWEST_PERIODS = 4
 
@@ -30,7 +30,7 @@ class Evidence:
         changes = []
         for change in verdict.changes:
             earliest, period, latest = map(int, tally.times_of(change))
-            changes.append(Change(period, earliest, latest, change.previous, change.best))
+            changes.append(Takeover(period, earliest, latest, change.previous, change.best))
         last_best = verdict.last_best and (verdict.last_best[0], int(tally.last_times[verdict.last_best[1]]))
         return replace(verdict, changes=tuple(changes), last_best=last_best)
 

@@ -7,11 +7,11 @@ from typing import Any, Unpack
 import numpy as np
 
 from adswitch import checks
-from adswitch.logs.engine import Progress
 from adswitch.logs.log import Decisions, Provenance
 from adswitch.logs.options import LogOptions
 from adswitch.logs.reader import read_decisions
 from adswitch.logs.sources import Sources
+from adswitch.progress import Progress
 from adswitch.stats.amounts import Coins
 from adswitch.stats.noise import Floats
 from adswitch.stats.rates import Rate, rate_with

@@ -8,9 +8,9 @@ from typing import Any, cast
 import numpy as np
 
 from adswitch.compiled import Floats, Ints, State, bind
-from adswitch.logs.engine import Progress
 from adswitch.logs.log import Decisions
 from adswitch.policies.state import NO_ARM, PolicyState
+from adswitch.progress import Progress
 from adswitch.simulation.play import PlainPolicy, is_compiled
 from adswitch.stats.random import Random
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from adswitch.assessment.counts import Counts
 from adswitch.stats.amounts import Coins, powers, without_freaks
 from adswitch.stats.noise import Floats
-from adswitch.stats.verdict import Change
+from adswitch.stats.verdict import Takeover
 
 Indices = NDArray[np.integer[Any]]
 
@@ -132,7 +132,7 @@ class Tally:
         )
         return replace(self, sums=sums)
 
-    def times_of(self, change: Change) -> tuple[float, float, float]:
+    def times_of(self, change: Takeover) -> tuple[float, float, float]:
         """The earliest, likeliest and latest time of a change. It may have come within the period before."""
         first, last = self.first_times, self.last_times
         return (

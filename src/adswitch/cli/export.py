@@ -32,7 +32,7 @@ def command(experiment: str, file: Path, totals: bool, database: str, as_json: b
             for text in (export.totals_csv if totals else export.decisions_csv)(opened, reading):
                 output.write(text)
                 rows += text.count("\n")
-    still_open = reading.snapshot.progress.next - reading.snapshot.progress.settled
+    still_open = reading.snapshot.counters.next - reading.snapshot.counters.settled
     if as_json:
         print_json({"file": str(file), "rows": rows, "open_decisions": still_open})
     else:

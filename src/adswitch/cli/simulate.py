@@ -63,7 +63,7 @@ def command(
     if not logs and (given := [name for name, value in columns.items() if value is not None]):
         raise ValueError(f"--{given[0].replace('_', '-')} describes a log, so it needs --log FILE")
     if logs:
-        from adswitch.logs import scenario_from_log
+        from adswitch.analysis.scenarios import scenario_from_log
 
         scenario = scenario_from_log(read_log_and_tell(logs, **columns))
     else:

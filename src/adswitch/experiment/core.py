@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from itertools import accumulate
 from random import Random
@@ -12,10 +12,10 @@ import numpy as np
 
 from adswitch.assessment.tally import MOST_POOLS, VIEWS
 from adswitch.experiment import personal, settling
+from adswitch.experiment.counters import NEVER, Counters, News
 from adswitch.experiment.holdout import Holdout
 from adswitch.experiment.knowledge import Knowledge
 from adswitch.experiment.learners import Learner, Places, learner_for, new_policy
-from adswitch.experiment.progress import NEVER, News, Progress
 from adswitch.experiment.records import COLUMNS, UNPAID, Columns, Record, Records
 from adswitch.experiment.segmented import Codes
 from adswitch.experiment.settings import Settings
@@ -28,6 +28,7 @@ RewardStatus = Literal["accepted", "duplicate", "late", "unknown"]
 # have brought them. Renewing costs more with more arms, so then it waits longer.
 RENEWAL = 1.15
 FEWEST_VIEWS, MOST_VIEWS, MOST_REWARDS = 12, 4096, 256
+ASK_AGAIN_SECONDS = 10.0
 MOST_POOLED_ARMS = 512  # With many arms there are fewer pools.
 
 
@@ -66,18 +67,20 @@ class Core:
     """For one thread at a time. Every call is told the time."""
 
     def __init__(
-        self, settings: Settings, progress: Progress, learner: Learner, records: Records, dice: Random
+        self, settings: Settings, counters: Counters, learner: Learner, records: Records, dice: Random
     ) -> None:
-        self.progress, self.learner, self.records, self.dice = progress, learner, records, dice
+        self.counters, self.learner, self.records, self.dice = counters, learner, records, dice
         self.learned = False  # Set when the learner changes in a way that only storing it can keep.
+        self.renew_elsewhere: Callable[[], None] | None = None  # Asks for a copy to do the renewing.
+        self._uncounted: Columns = np.empty(0, COLUMNS)
         _check_fit(learner.policy, settings)
         self._adopt(settings)
         self._plan()
 
-    def resume(self, progress: Progress, records: Records) -> None:
+    def resume(self, counters: Counters, records: Records) -> None:
         """Go on from where a copy of this core has got to, which has learned nothing since."""
-        self.progress, self.records, self._due_time = progress, records, -NEVER
-        if len(progress.news) >= self._due_rewards:
+        self.counters, self.records, self._due_time = counters, records, -NEVER
+        if len(counters.news) >= self._due_rewards:
             self._due_number = 0
 
     @staticmethod
@@ -95,38 +98,49 @@ class Core:
         self.winner = self.places.get(settings.winner)
         self.amounts = settings.rewards == "amount"
         self.live: bool = self.learner.policy.live
-        self.progress.set_arms(len(settings.arms))
+        self.counters.set_arms(len(settings.arms))
         policy, knowledge = self.learner.policy, self.learner.knowledge
         if knowledge.taught and not policy.attributes.names.issubset(settings.attributes):
             del policy.attributes  # What was learned is mixed up with an attribute that is no longer wanted.
             knowledge = replace(knowledge, taught=(), segmented=None)
         if new := [name for name in settings.attributes if name not in policy.attributes.names]:
             policy.attributes.add(new)
-            knowledge = replace(knowledge, taught=knowledge.taught or (self.progress.next,) * personal.STEPS)
+            knowledge = replace(knowledge, taught=knowledge.taught or (self.counters.next,) * personal.STEPS)
         self.learner.knowledge = knowledge
 
     def change(self, settings: Settings, now: float) -> None:
         """Take on new settings and keep the evidence. If they are refused, nothing changes."""
-        progress, old, learner = self.progress, self.settings, self.learner
-        if not progress.next:
+        old = self.settings
+        self.relearn(settings, now)
+        self.leave_behind(old, now)
+
+    def relearn(self, settings: Settings, now: float) -> None:
+        """The slow half of `change`. It writes no records, so a copy of this core can do it."""
+        learner = self.learner
+        if not self.counters.next:
             learner = self.new_learner(settings, self.dice)
-        elif _fixed(settings) != _fixed(old):
+        elif _fixed(settings) != _fixed(self.settings):
             raise ValueError(
                 "the policy and horizon are fixed after the first decision, and so is the kind of rewards: "
                 "start a new experiment"
             )
         _check_fit(learner.policy, settings)
-        if settings.reward_window_seconds > old.reward_window_seconds:
-            self.settle(now)
-            progress.closed = progress.settled
-        if settings.control != old.control:  # The holdout so far stood for something else.
-            progress.groups, progress.lift_from = {}, progress.next
         if added := range(len(learner.policy.arms), len(settings.arms)):
             learner.policy.add_arms(added)
         self.learner = learner_for(learner.policy, learner.knowledge.with_arms(len(settings.arms)))
         self._adopt(settings)
-        progress.settle_at = progress.prune_at = -NEVER  # The window or the retention may be shorter now.
         self.renew(now)
+
+    def leave_behind(self, old: Settings, now: float) -> None:
+        """The quick half of `change`."""
+        counters = self.counters
+        counters.set_arms(len(self.settings.arms))
+        if self.settings.reward_window_seconds > old.reward_window_seconds:
+            self.settle(now, settings=old)
+            counters.closed = counters.settled
+        if self.settings.control != old.control:  # The holdout so far stood for something else.
+            counters.groups, counters.lift_from = {}, counters.next
+        counters.settle_at = counters.prune_at = -NEVER  # The window or the retention may be shorter now.
 
     def allowed(self, among: Iterable[Any] | None) -> Places:
         """The places of the arms that a request can get."""
@@ -163,10 +177,10 @@ class Core:
             record := self._again(now, places, visitor, request)
         ):
             return record.number, record.token, record.arm, record.probability
-        if self.progress.next >= self._due_number or not self._calm_from <= now < self._due_time:
+        if self.counters.next >= self._due_number or not self._calm_from <= now < self._due_time:
             self._keep_up(now)
         choice = self._draw(places, context)
-        return self.progress.next, self._record(now, choice, visitor, request, context), choice[0], choice[1]
+        return self.counters.next, self._record(now, choice, visitor, request, context), choice[0], choice[1]
 
     def offer(
         self, now: float, places: Places, visitor: Hashable | None, context: Context | None
@@ -213,7 +227,7 @@ class Core:
         else:
             arm, probability = self.learner.choose(places, self.dice)
             if not self.live:
-                self.progress.chosen += 1
+                self.counters.chosen += 1
         if share and not held:
             probability = self.holdout.chance(probability, arm, places)
         return arm, probability, share, held, 0 if places is self.active else self._pool(places)
@@ -231,14 +245,14 @@ class Core:
         context: Context | None,
     ) -> int:
         """Returns the new decision's token."""
-        records, progress, number = self.records, self.progress, self.progress.next
+        records, counters, number = self.records, self.counters, self.counters.next
         token = records.add(number, now, *choice)
         if context:
             records.describe(number, context)
-        if number == progress.settled:
+        if number == counters.settled:
             self._settle_by(now + self.settings.reward_window_seconds)
-        progress.next = number + 1
-        progress.decisions[choice[0]] += 1
+        counters.next = number + 1
+        counters.decisions[choice[0]] += 1
         if visitor is not None:
             records.claim(visitor, number)
         if request is not None:
@@ -267,7 +281,7 @@ class Core:
         return None
 
     def _pool(self, places: Places) -> int:
-        pools, arms = self.progress.pools, list(places) if len(places) > 1 else []
+        pools, arms = self.counters.pools, list(places) if len(places) > 1 else []
         if arms not in pools:
             if len(pools) >= min(MOST_POOLS, max(MOST_POOLED_ARMS // len(self.places), 1)):
                 return len(pools) + 1
@@ -283,7 +297,7 @@ class Core:
         return self.holdout.chances(chances, places)
 
     def reward(self, now: float, record: Record | None, value: float, event: Hashable | None) -> RewardStatus:
-        records, progress = self.records, self.progress
+        records, counters = self.records, self.counters
         if event is not None and records.claimed(event):
             return "duplicate"
         if record is None:
@@ -292,10 +306,10 @@ class Core:
             return "duplicate"
         number, arm, delay = record.number, record.arm, now - record.time
         if delay >= record.returned + self.settings.reward_window_seconds or (
-            number < progress.closed and not record.returned
+            number < counters.closed and not record.returned
         ):
             if value > 0 and not record.late:
-                progress.late[arm] += 1
+                counters.late[arm] += 1
                 records.replace(record._replace(late=1))
             return "late"
         before = max(record.reward, 0.0)
@@ -305,64 +319,67 @@ class Core:
         if event is not None:
             records.claim(event, number)
         value = max(value, 0.0)
-        progress.reward[arm] += value - before
+        counters.reward[arm] += value - before
         if self.amounts:
-            progress.orders[arm] += (value > 0) - (before > 0)
-        if number < progress.settled:
-            settling.count(progress, records, np.array([record], COLUMNS), self.amounts, before)
+            counters.orders[arm] += (value > 0) - (before > 0)
+        if number < counters.settled:
+            settling.count(counters, records, np.array([record], COLUMNS), self.amounts, before)
             self.learned |= not self.live  # Its updates could no longer be replayed from the records.
-        elif number == progress.settled:
+        elif number == counters.settled:
             self._settle_by(now)
         if value != before:
-            progress.news.append(News(number, arm, record.pool, record.probability, value, delay, before))
-            if len(progress.news) >= self._due_rewards:
+            counters.news.append(News(number, arm, record.pool, record.probability, value, delay, before))
+            if len(counters.news) >= self._due_rewards:
                 self._due_number = 0
         return "accepted"
 
     def _settle_by(self, time: float) -> None:
-        self.progress.settle_at = min(self.progress.settle_at, time + settling.SETTLING_DELAY)
+        self.counters.settle_at = min(self.counters.settle_at, time + settling.SETTLING_DELAY)
         if not self.live:
-            self._due_time = min(self._due_time, self.progress.settle_at)
+            self._due_time = min(self._due_time, self.counters.settle_at)
 
     def is_stale(self, now: float) -> bool:
         """Whether enough has happened for the split to be worked out again."""
-        return self.progress.next >= self._due_number or not self._calm_from <= now < self._matures_at
+        return self.counters.next >= self._due_number or not self._calm_from <= now < self._matures_at
 
     def is_due(self, now: float) -> bool:
         """Whether `catch_up` has work to do."""
-        return self.is_stale(now) or min(self.progress.settle_at, self.progress.prune_at) <= now
+        return self.is_stale(now) or min(self.counters.settle_at, self.counters.prune_at) <= now
 
     def _keep_up(self, now: float) -> None:
         if self.records.tidied_in_passing:
             return self.catch_up(now)
         if self.is_stale(now):
-            self.renew(now)
+            self._renew_soon(now)
         self._due_time = self._matures_at
         return None
 
     def catch_up(self, now: float, most: float = math.inf) -> None:
         """Do what is due: learn, and settle and delete up to `most` decisions each."""
-        progress = self.progress
+        counters = self.counters
         if stale := self.is_stale(now):
-            self.renew(now)
-        if stale or progress.settle_at <= now:
+            self._renew_soon(now)
+        if stale or counters.settle_at <= now:
             self.settle(now, most)
-        settling.watch_clock(progress, now, self.records.longest_pause)
-        if stale or progress.prune_at <= now:
-            if progress.prune_at <= now and self.counted() < progress.settled:
-                self.renew(now)
-            if settling.prune(progress, self.records, self.settings, self.counted(), most):
-                self.learned |= not self.live
-        self._due_time = self._matures_at if self.live else min(self._matures_at, progress.settle_at)
+        settling.watch_clock(counters, now, self.records.longest_pause)
+        if stale or counters.prune_at <= now:
+            if counters.prune_at <= now and self.counted() < counters.settled:
+                self._renew_soon(now)
+            self.prune(most)
+        self._due_time = self._matures_at if self.live else min(self._matures_at, counters.settle_at)
 
-    def settle(self, now: float, most: float = math.inf) -> None:
-        for columns in settling.settle(self.progress, self.records, self.settings, now, most):
+    def settle(self, now: float, most: float = math.inf, settings: Settings | None = None) -> None:
+        for columns in settling.settle(self.counters, self.records, settings or self.settings, now, most):
             self.learner.teach(columns)
+
+    def prune(self, most: float) -> None:
+        if settling.prune(self.counters, self.records, self.settings, self.counted(), most):
+            self.learned |= not self.live
 
     def counted(self) -> int:
         """Nothing more is to be learned from the records below this number."""
         knowledge = self.learner.knowledge
-        rewarded = (each.number for each in self.progress.news if knowledge.taught)
+        rewarded = (each.number for each in self.counters.news if knowledge.taught)
         return min([knowledge.tally.decisions, *knowledge.taught, *rewarded])
 
     def codes(self, learning: bool) -> Codes | None:
@@ -370,22 +387,33 @@ class Core:
         if not self.settings.attributes:
             return None
         return personal.codes_of(
-            self.learner.policy.attributes, self.records, self.learner.knowledge, self.progress, learning
+            self.learner.policy.attributes, self.records, self.learner.knowledge, self.counters, learning
         )
 
     def uncounted(self) -> Columns:
-        """The decisions that the knowledge lacks."""
-        return self.records.columns(self.learner.knowledge.tally.decisions, self.progress.next)
+        """The decisions that the knowledge lacks. Each is read once, so their rewards may be out of date."""
+        known = self._uncounted
+        new = self.records.columns(self.learner.knowledge.tally.decisions + len(known), self.counters.next)
+        self._uncounted = np.concatenate([known, new]) if len(known) else new
+        return self._uncounted
+
+    def _renew_soon(self, now: float) -> None:
+        if not self.renew_elsewhere:
+            return self.renew(now)
+        self.renew_elsewhere()
+        self._due_number = self.counters.next + spacing(self.learner.knowledge)[0]
+        self._calm_from, self._matures_at = now - settling.CLOCK_SKEW, now + ASK_AGAIN_SECONDS
+        return None
 
     def renew(self, now: float) -> None:
         learner, codes = self.learner, self.codes(learning=True)
-        learner.knowledge = learner.knowledge.updated(self.uncounted(), self.progress.news, now, codes)
+        learner.knowledge = learner.knowledge.updated(self.uncounted(), self.counters.news, now, codes)
         if codes:
             window = self.settings.reward_window_seconds
             learner.knowledge = personal.taught(
-                learner.policy.attributes, self.records, learner.knowledge, self.progress, codes, window
+                learner.policy.attributes, self.records, learner.knowledge, self.counters, codes, window
             )
-        self.progress.news = []
+        self.counters.news, self._uncounted = [], self._uncounted[:0].copy()
         self.learner.absorb(self.settings)
         self.learned = True
         self._plan()
@@ -396,7 +424,7 @@ class Core:
         views, self._due_rewards = spacing(knowledge)
         self.learner.look_ahead(self.settings, views)
         self._due_number = (
-            knowledge.tally.decisions + views if len(self.progress.news) < self._due_rewards else 0
+            knowledge.tally.decisions + views if len(self.counters.news) < self._due_rewards else 0
         )
         # Silence is news too: time alone makes the split stale, once as many more views have run out of it.
         ages = knowledge.ages[1]

@@ -18,10 +18,10 @@ from adswitch import forks
 from adswitch.arms import Arm, Arms
 from adswitch.experiment import settings as setting
 from adswitch.experiment.core import Core, RewardStatus
+from adswitch.experiment.counters import Counters, News
 from adswitch.experiment.knowledge import Knowledge
 from adswitch.experiment.learners import learner_for
 from adswitch.experiment.memory import Memory
-from adswitch.experiment.progress import News, Progress
 from adswitch.experiment.results import Snapshot
 from adswitch.policies import registry, storage
 from adswitch.policies.attributes.codebook import Context
@@ -80,7 +80,7 @@ class Experiment:
         chosen, dice = setting.Settings().edited({"arms": arms, **settings}), Random(checked_seed(seed))
         memory = Memory()
         self._start(
-            name, clock, Core(chosen, Progress(), Core.new_learner(chosen, dice), memory, dice), memory
+            name, clock, Core(chosen, Counters(), Core.new_learner(chosen, dice), memory, dice), memory
         )
         if seed is None:
             forks.unseeded.add(self)
@@ -174,10 +174,10 @@ class Experiment:
                 if record and record.token % 2**64 != token:
                     return "unknown"
                 # The id tells enough of a decision that only the bound on memory has removed.
-                if number < min(memory.first, core.progress.next - memory.most_retained) and place < len(
+                if number < min(memory.first, core.counters.next - memory.most_retained) and place < len(
                     core.places
                 ):
-                    core.progress.late[place] += value > 0
+                    core.counters.late[place] += value > 0
                     return "late"
             return core.reward(self.clock(), record, value, event)
 
@@ -202,7 +202,7 @@ class Experiment:
         """Change settings and keep the evidence. Of `arms`, new ones join and those left out are retired."""
         with self._lock:
             core = self._core
-            core.change(core.settings.edited(settings, started=core.progress.next > 0), self.clock())
+            core.change(core.settings.edited(settings, started=core.counters.next > 0), self.clock())
 
     def to_bytes(self) -> bytes:
         """Everything that `from_bytes` needs to continue exactly, visitors' ids included."""
@@ -213,7 +213,7 @@ class Experiment:
                 "experiment": self.name,
                 "mask": self._mask,
                 "settings": asdict(core.settings),
-                "progress": asdict(core.progress),
+                "progress": asdict(core.counters),
                 "dice": core.dice.getstate(),
                 "contexts": list(self._memory.described.items()),
                 "claims": list(self._memory.claims.items()),
@@ -238,10 +238,10 @@ class Experiment:
             storage.check_version(description, VERSION, "experiment")
             arms = [setting.Arm(**arm) for arm in description["settings"]["arms"]]
             settings = setting.Settings(**description["settings"] | {"arms": arms})
-            progress = Progress(**description["progress"])
-            progress.groups = {float(share): group for share, group in progress.groups.items()}
-            progress.news = [News(*each) for each in progress.news]
-            memory, dice = Memory(progress.kept, arrays["records"].tobytes()), Random()
+            counters = Counters(**description["progress"])
+            counters.groups = {float(share): group for share, group in counters.groups.items()}
+            counters.news = [News(*each) for each in counters.news]
+            memory, dice = Memory(counters.kept, arrays["records"].tobytes()), Random()
             memory.claims.update(description["claims"])
             memory.described.update(description["contexts"])
             kind, words, spare = description["dice"]
@@ -250,7 +250,7 @@ class Experiment:
             learner = learner_for(policy, Knowledge.from_bytes(arrays["knowledge"].tobytes()))
             experiment = cls.__new__(cls)
             experiment._start(
-                name, clock, Core(settings, progress, learner, memory, dice), memory, description["mask"]
+                name, clock, Core(settings, counters, learner, memory, dice), memory, description["mask"]
             )
         return experiment
 
@@ -267,7 +267,7 @@ class Experiment:
 
     def __repr__(self) -> str:
         core = self._core
-        return f"<Experiment {self.name!r}: {len(core.places)} arms, {core.progress.next:,} decisions>"
+        return f"<Experiment {self.name!r}: {len(core.places)} arms, {core.counters.next:,} decisions>"
 
 
 def warm_up(policy: str, attributes: bool = False) -> None:

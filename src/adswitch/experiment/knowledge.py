@@ -10,7 +10,7 @@ import numpy as np
 
 from adswitch.assessment.tally import VIEWS, Tally
 from adswitch.experiment import delays
-from adswitch.experiment.progress import News, news_columns
+from adswitch.experiment.counters import News, news_columns
 from adswitch.experiment.records import Columns
 from adswitch.experiment.segmented import Codes, Segmented
 from adswitch.policies import storage

@@ -9,8 +9,8 @@ import numpy as np
 
 from adswitch.assessment.split import Confirmation, raised
 from adswitch.assessment.tally import VIEWS, Tally
+from adswitch.experiment.counters import Counters, news_columns
 from adswitch.experiment.knowledge import Knowledge
-from adswitch.experiment.progress import Progress, news_columns
 from adswitch.experiment.records import Records
 from adswitch.experiment.segmented import Codes, Segmented
 from adswitch.experiment.settings import Settings
@@ -24,28 +24,28 @@ LATEST_PERIODS = 8  # The arm with most of their views is a part's leader.
 
 
 def codes_of(
-    known: Attributes, records: Records, knowledge: Knowledge, progress: Progress, learning: bool
+    known: Attributes, records: Records, knowledge: Knowledge, counters: Counters, learning: bool
 ) -> Codes:
     """For the decisions and the news that the knowledge lacks."""
-    decisions = records.contexts(range(knowledge.tally.decisions, progress.next))
-    news = records.contexts([each.number for each in progress.news])
+    decisions = records.contexts(range(knowledge.tally.decisions, counters.next))
+    news = records.contexts([each.number for each in counters.news])
     return Codes(known.coded(decisions, learning), known.coded(news))
 
 
 def taught(
-    known: Attributes, records: Records, knowledge: Knowledge, progress: Progress, codes: Codes, window: float
+    known: Attributes, records: Records, knowledge: Knowledge, counters: Counters, codes: Codes, window: float
 ) -> Knowledge:
     """Teach the news, and the views that have matured. `knowledge` has both already."""
-    tally, first_new = knowledge.tally, progress.next - len(codes.decisions)
+    tally, first_new = knowledge.tally, counters.next - len(codes.decisions)
     maturity = np.minimum.accumulate(knowledge.maturity(window).max(axis=1, initial=0))
     reached = np.append(tally.starts, tally.decisions)[
         np.searchsorted(-maturity, -(np.arange(STEPS) + 0.5) / STEPS)
     ]
-    marks = np.maximum(np.maximum(reached, progress.settled), knowledge.taught)
+    marks = np.maximum(np.maximum(reached, counters.settled), knowledge.taught)
     spans = [
         (start, stop) for start, stop in zip(knowledge.taught, marks.tolist(), strict=True) if start < stop
     ]
-    numbers, arms, _, _, values, _, before = news_columns(progress.news)
+    numbers, arms, _, _, values, _, before = news_columns(counters.news)
     rows = [(numbers, arms, codes.news, np.zeros(len(arms)), values - before)]
     for start, stop in set(spans):
         views, old = records.columns(start, stop), records.contexts(range(start, min(stop, first_new)))

@@ -14,16 +14,16 @@ from adswitch.assessment.counts import Counts
 from adswitch.assessment.segments import Judged, of_taste, segments
 from adswitch.assessment.tally import VIEWS, Tally
 from adswitch.experiment.core import Core, spacing
+from adswitch.experiment.counters import Counters
 from adswitch.experiment.holdout import Holdout
 from adswitch.experiment.knowledge import Knowledge
 from adswitch.experiment.learners import LiveLearner
 from adswitch.experiment.personal import LATEST_PERIODS
-from adswitch.experiment.progress import Progress
 from adswitch.experiment.records import Columns
 from adswitch.experiment.segmented import Codes, Segmented
 from adswitch.experiment.settings import Settings
 from adswitch.stats.noise import Mask
-from adswitch.stats.verdict import Change
+from adswitch.stats.verdict import Takeover
 
 
 def iso_time(time: float, timespec: str = "seconds") -> str:
@@ -33,9 +33,9 @@ def iso_time(time: float, timespec: str = "seconds") -> str:
 @dataclass(frozen=True)
 class Snapshot:
     settings: Settings
-    progress: Progress
+    counters: Counters
     time: float
-    knowledge: Knowledge  # without the `uncounted` decisions, or the news in `progress`
+    knowledge: Knowledge  # without the `uncounted` decisions, or the news in `counters`
     uncounted: Columns
     weights: dict[int, float]
     stale: LiveLearner | None  # a copy, if a decision would meet a new split
@@ -54,10 +54,10 @@ class Snapshot:
             else None
         )
         identified = learner.policy.best if learner.policy.identifies else None
-        progress = pickle.loads(pickle.dumps(core.progress))  # A deep copy, and far quicker than `deepcopy`.
+        counters = pickle.loads(pickle.dumps(core.counters))  # A deep copy, and far quicker than `deepcopy`.
         return cls(
             core.settings,
-            progress,
+            counters,
             now,
             learner.knowledge,
             core.uncounted(),
@@ -86,28 +86,28 @@ class Snapshot:
 
     @cached_property
     def current(self) -> Knowledge:
-        return self.knowledge.updated(self.uncounted, self.progress.news, self.time, self.codes)
+        return self.knowledge.updated(self.uncounted, self.counters.news, self.time, self.codes)
 
     def results(self, name: str) -> dict[str, Any]:
         """docs/experiment.md describes the keys."""
         knowledge = self.current
-        settings, progress, tally, weights = (
+        settings, counters, tally, weights = (
             self.settings,
-            self.progress,
+            self.counters,
             knowledge.tally,
             self._weights(knowledge),
         )
         names = [arm.name for arm in settings.arms]
         ends = np.append(tally.starts[1:], tally.decisions)
         maturity = knowledge.maturity(settings.reward_window_seconds)
-        settled = int(np.searchsorted(ends, progress.settled, "right"))
+        settled = int(np.searchsorted(ends, counters.settled, "right"))
         maturity[:settled] = 1.0
         running = np.array([arm.status == "active" for arm in settings.arms])
         found = assess(
             tally.counts(self.live or tally.randomised, maturity),
             settled=settled,
             running=running,
-            holdouts=progress.groups.values(),
+            holdouts=counters.groups.values(),
         )
         best, leader = found.verdict.best, found.leader
         if self.identified is not None:
@@ -115,7 +115,7 @@ class Snapshot:
         changes, segments = [_described(change, tally, names) for change in found.verdict.changes], []
         if segmented := knowledge.segmented:
             segments = _segments(
-                segmented, segmented.counts(tally, maturity), progress.settled, running, names
+                segmented, segmented.counts(tally, maturity), counters.settled, running, names
             )
             changes = (
                 of_taste(
@@ -128,13 +128,13 @@ class Snapshot:
             arm.name: {
                 "status": arm.status,
                 "payload": arm.payload,
-                "decisions": progress.decisions[at],
-                "reward": progress.reward[at],
-                "rate": progress.settled_reward[at] / n if (n := progress.settled_decisions[at]) else None,
+                "decisions": counters.decisions[at],
+                "reward": counters.reward[at],
+                "rate": counters.settled_reward[at] / n if (n := counters.settled_decisions[at]) else None,
                 "weight": weights.get(at, 0.0),
                 "chance_best": found.chances[at],
                 "estimate": found.estimates[at]._asdict(),
-                "late_rewards": progress.late[at],
+                "late_rewards": counters.late[at],
             }
             for at, arm in enumerate(settings.arms)
         }
@@ -146,8 +146,8 @@ class Snapshot:
             "changes": changes,
             "segments": segments,
             "lift": found.lift and found.lift._asdict(),
-            "late_rewards": sum(progress.late),
-            "open_decisions": progress.next - progress.settled,
+            "late_rewards": sum(counters.late),
+            "open_decisions": counters.next - counters.settled,
             "adjustable": self.live,
         } | {each.name: getattr(settings, each.name) for each in fields(settings) if each.name != "arms"}
 
@@ -179,7 +179,7 @@ def _segments(
     ]
 
 
-def _described(change: Change, tally: Tally, names: list[Any]) -> dict[str, Any]:
+def _described(change: Takeover, tally: Tally, names: list[Any]) -> dict[str, Any]:
     earliest, time, latest = tally.times_of(change)
     return {
         "time": iso_time(time, "milliseconds"),

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from adswitch.assessment.counts import Counts
 from adswitch.assessment.tally import VIEWS, Tally
-from adswitch.experiment.progress import News, news_columns
+from adswitch.experiment.counters import News, news_columns
 from adswitch.experiment.records import Columns
 from adswitch.policies.attributes.partition import Partition
 from adswitch.stats.noise import Floats

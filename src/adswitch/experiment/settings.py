@@ -125,6 +125,13 @@ class Settings:
         ]
         return replace(self, **{**edit, "arms": arms})
 
+    def with_arm(self, edit: Mapping[str, Any]) -> "Settings | None":
+        """With the arm that the edit names changed. None if there is no such arm, or it is retired."""
+        for place, arm in enumerate(self.arms):
+            if arm.name == edit["name"] and arm.status != "retired":
+                return replace(self, arms=[*self.arms[:place], arm.edited(edit), *self.arms[place + 1 :]])
+        return None
+
 
 def _by_name(arms: Any) -> dict[Any, Mapping[str, Any]]:
     """From a count, or from a list of names or of mappings that hold one."""

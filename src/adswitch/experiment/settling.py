@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from adswitch.experiment.progress import NEVER, Progress
+from adswitch.experiment.counters import NEVER, Counters
 from adswitch.experiment.records import UNPAID, Columns, Records
 from adswitch.experiment.settings import DAY, Settings
 from adswitch.stats.amounts import powers
@@ -35,37 +35,37 @@ def _chunks(records: Records, start: int, stop: float) -> Iterator[Columns]:
 
 
 def settle(
-    progress: Progress, records: Records, settings: Settings, now: float, most: float
+    counters: Counters, records: Records, settings: Settings, now: float, most: float
 ) -> Iterator[Columns]:
     """Yield the decisions that settle."""
     window, amounts = settings.reward_window_seconds, settings.rewards == "amount"
-    for columns in _chunks(records, progress.settled, min(progress.next, progress.settled + most)):
+    for columns in _chunks(records, counters.settled, min(counters.next, counters.settled + most)):
         waiting = within(now - columns["time"], window) & (amounts | (columns["reward"] == UNPAID))
         final = int(waiting.argmax()) if waiting.any() else len(columns)
         if final:
-            count(progress, records, columns[:final], amounts)
-            progress.settled += final
-            progress.prune_at = min(progress.prune_at, _expiry(columns[0], settings, True) + PRUNING_DELAY)
+            count(counters, records, columns[:final], amounts)
+            counters.settled += final
+            counters.prune_at = min(counters.prune_at, _expiry(columns[0], settings, True) + PRUNING_DELAY)
             yield columns[:final]
         if final < len(columns):
-            progress.settle_at = float(columns["time"][final]) + window + SETTLING_DELAY
+            counters.settle_at = float(columns["time"][final]) + window + SETTLING_DELAY
             return
-    progress.settle_at = NEVER if progress.settled == progress.next else -NEVER
+    counters.settle_at = NEVER if counters.settled == counters.next else -NEVER
 
 
 def count(
-    progress: Progress, records: Records, columns: Columns, amounts: bool, before: float | None = None
+    counters: Counters, records: Records, columns: Columns, amounts: bool, before: float | None = None
 ) -> None:
     """Add to the settled totals. A decision that is counted already comes alone, with its reward `before`."""
     arms, rewards, trials = columns["arm"], np.maximum(columns["reward"], 0), int(before is None)
     gained = rewards - (before or 0)
     decisions, earned = np.bincount(arms), np.bincount(arms, gained)
     for arm in np.flatnonzero(decisions).tolist():
-        progress.settled_decisions[arm] += trials * int(decisions[arm])
-        progress.settled_reward[arm] += float(earned[arm])
+        counters.settled_decisions[arm] += trials * int(decisions[arm])
+        counters.settled_reward[arm] += float(earned[arm])
     shares = (
-        columns["holdout"] * (columns["number"] >= progress.lift_from)
-        if progress.lift_from
+        columns["holdout"] * (columns["number"] >= counters.lift_from)
+        if counters.lift_from
         else columns["holdout"]
     )
     for share in np.unique(shares[shares > 0]).tolist() if shares.any() else ():
@@ -74,18 +74,18 @@ def count(
         if amounts:
             sums = powers(rewards) - powers(np.array([before or 0.0]))
             added += [each for side in sides for each in sums[:, side].sum(axis=1)]
-        progress.groups[share] = np.add(progress.groups.get(share, 0), added).tolist()
-    records.count_settled(columns, gained, trials, len(progress.decisions))
+        counters.groups[share] = np.add(counters.groups.get(share, 0), added).tolist()
+    records.count_settled(columns, gained, trials, len(counters.decisions))
 
 
-def watch_clock(progress: Progress, now: float, longest_pause: float) -> None:
+def watch_clock(counters: Counters, now: float, longest_pause: float) -> None:
     """A leap of the clock may be a fault, so nothing is deleted by it until a day has passed beyond it."""
-    if progress.leapt_to is not None and now >= progress.leapt_to + DAY:
-        progress.trusted_time, progress.leapt_to = progress.leapt_to, None
-    if progress.trusted_time is None or now <= progress.trusted_time + longest_pause:
-        progress.trusted_time, progress.leapt_to = now, None
-    elif progress.leapt_to is None or now < progress.leapt_to:
-        progress.leapt_to = now
+    if counters.leapt_to is not None and now >= counters.leapt_to + DAY:
+        counters.trusted_time, counters.leapt_to = counters.leapt_to, None
+    if counters.trusted_time is None or now <= counters.trusted_time + longest_pause:
+        counters.trusted_time, counters.leapt_to = now, None
+    elif counters.leapt_to is None or now < counters.leapt_to:
+        counters.leapt_to = now
 
 
 def _expiry(columns: Any, settings: Settings, retained: Any) -> Any:
@@ -93,26 +93,26 @@ def _expiry(columns: Any, settings: Settings, retained: Any) -> Any:
     return columns["time"] + np.maximum(kept, columns["returned"] + settings.reward_window_seconds)
 
 
-def prune(progress: Progress, records: Records, settings: Settings, counted: int, most: float) -> bool:
+def prune(counters: Counters, records: Records, settings: Settings, counted: int, most: float) -> bool:
     """Delete old decisions that are settled and `counted`, and say whether there were any."""
-    now, end, stop = progress.trusted_time, progress.kept, min(progress.settled, counted)
+    now, end, stop = counters.trusted_time, counters.kept, min(counters.settled, counted)
     assert now is not None
-    progress.prune_at = -NEVER if stop > end + most else NEVER
+    counters.prune_at = -NEVER if stop > end + most else NEVER
     for columns in _chunks(records, end, min(stop, end + most)):
-        expiry = _expiry(columns, settings, columns["number"] >= progress.next - records.most_retained)
+        expiry = _expiry(columns, settings, columns["number"] >= counters.next - records.most_retained)
         # Decisions from the future go when a later one does.
         young = (expiry > now) & (columns["time"] < now + CLOCK_SKEW)
         first_young = int(young.argmax()) if young.any() else len(columns)
         old = columns["number"][:first_young][expiry[:first_young] <= now]
         end = int(old[-1]) + 1 if len(old) else end
         if first_young < len(columns):
-            progress.prune_at = float(expiry[first_young]) + PRUNING_DELAY
+            counters.prune_at = float(expiry[first_young]) + PRUNING_DELAY
             break
-    if end == progress.kept and progress.prune_at == -NEVER:
-        progress.prune_at = now + DAY
-    if progress.leapt_to is not None:
-        progress.prune_at = progress.leapt_to + DAY
-    if dropped := end > progress.kept:
-        records.drop(progress.kept, end)
-        progress.kept = end
+    if end == counters.kept and counters.prune_at == -NEVER:
+        counters.prune_at = now + DAY
+    if counters.leapt_to is not None:
+        counters.prune_at = counters.leapt_to + DAY
+    if dropped := end > counters.kept:
+        records.drop(counters.kept, end)
+        counters.kept = end
     return dropped

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,7 +12,8 @@ from typing import Any
 
 import duckdb
 
-Progress = Callable[[float], None]
+from adswitch.progress import Progress
+
 Columns = dict[str, Any]
 
 _NAMES = count()

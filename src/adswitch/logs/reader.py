@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Unpack
 
 from adswitch.logs.dates import AmbiguousDatesError
-from adswitch.logs.engine import Engine, Progress, open_engine
+from adswitch.logs.engine import Engine, open_engine
 from adswitch.logs.log import Decisions, Log
 from adswitch.logs.options import LogOptions, checked
 from adswitch.logs.scan import Scan
 from adswitch.logs.sources import Sources, blamed_on, open_sources
 from adswitch.logs.totals import Totals
+from adswitch.progress import Progress
 
 SAMPLED_ROWS = 50_000  # About this many show how alike one user's rows are.
 MOST_DECISIONS = 1_000_000  # Beyond these, sums by period tell as much as single rows.

@@ -10,6 +10,7 @@ import os
 import secrets
 import tokenize
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
@@ -34,6 +35,18 @@ def encode(description: Mapping[str, object], **arrays: NDArray[Any]) -> bytes:
     text = json.dumps(description, default=lambda value: value.item())
     archive = io.BytesIO()
     np.savez(archive, description=np.frombuffer(text.encode(), np.uint8), allow_pickle=False, **arrays)
+    return archive.getvalue()
+
+
+def compressed(saved: bytes) -> bytes:
+    """What `encode` gave, in less space. It is read just the same."""
+    archive = io.BytesIO()
+    with (
+        zipfile.ZipFile(io.BytesIO(saved)) as source,
+        zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
+    ):
+        for name in source.namelist():
+            target.writestr(name, source.read(name))
     return archive.getvalue()
 
 
@@ -73,6 +86,7 @@ _BROKEN_ARCHIVE = (
     SyntaxError,
     AttributeError,
     tokenize.TokenError,
+    zlib.error,
 )
 
 

@@ -113,7 +113,7 @@ class Outlook:
     def _gain(self) -> float | None:
         """The reward beyond what the control, or an even split, would have earned."""
         if lift := self.results["lift"]:
-            made = sum(group[0] for group in self.reading.snapshot.progress.groups.values())
+            made = sum(group[0] for group in self.reading.snapshot.counters.groups.values())
             return float(made * (lift["policy_rate"] - lift["holdout_rate"]))
         if self.rewards.sum() < REWARDS_PER_STEP:
             return None

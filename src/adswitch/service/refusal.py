@@ -18,6 +18,8 @@ def refusing() -> Iterator[None]:
     """What breaks an experiment's rules within this block is the caller's fault."""
     try:
         yield
+    except Refusal:
+        raise
     except ValueError as error:
         raise Refusal(422, str(error)) from error
 

@@ -11,7 +11,7 @@ from adswitch.stats.amounts import Rewards
 RewardStatus = Literal["accepted", "duplicate", "late", "unknown", "forbidden", "uncounted"]
 
 
-class Decision(TypedDict):
+class DecisionReply(TypedDict):
     """A preview has no id. Only an offer has `rewards`, and `sticky_seconds` for which it holds."""
 
     id: str | None
@@ -23,7 +23,7 @@ class Decision(TypedDict):
 
 
 class Decisions(TypedDict):
-    decisions: list[Decision]
+    decisions: list[DecisionReply]
 
 
 class RewardReply(TypedDict):
@@ -54,7 +54,7 @@ class ArmSummary(TypedDict):
     late_rewards: int
 
 
-class Change(TypedDict):
+class ConfirmedChange(TypedDict):
     time: str
     earliest: str
     latest: str
@@ -70,7 +70,7 @@ class Segment(TypedDict):
     share: float
     leader: str | None
     best: str | None
-    changes: list[Change]
+    changes: list[ConfirmedChange]
 
 
 class Lift(TypedDict):
@@ -88,7 +88,7 @@ class Summary(TypedDict):
     arms: dict[str, ArmSummary]
     leader: str | None
     best: str | None
-    changes: list[Change]
+    changes: list[ConfirmedChange]
     segments: list[Segment]
     lift: Lift | None
     late_rewards: int

@@ -17,8 +17,9 @@ from adswitch.policies.identification.elimination import Elimination
 from adswitch.policies.identification.identifier import Identifier
 from adswitch.policies.policy import checked_seed
 from adswitch.policies.state import NO_ARM
+from adswitch.progress import Progress
 from adswitch.simulation.feedback import Feedback
-from adswitch.simulation.parallel import MOST_RUNS, Advance, Progress, batches, run_tasks
+from adswitch.simulation.parallel import MOST_RUNS, Advance, batches, run_tasks
 from adswitch.simulation.play import play
 from adswitch.simulation.results import standard_error
 from adswitch.simulation.scenario import Scenario

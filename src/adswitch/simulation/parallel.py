@@ -12,10 +12,10 @@ from itertools import islice
 from typing import TypeAlias, TypeVar
 
 from adswitch import checks
+from adswitch.progress import Progress
 
 Result = TypeVar("Result")
 Advance: TypeAlias = Callable[[int], None]  # takes rounds played since the last call
-Progress: TypeAlias = Callable[[float], None]  # takes the finished share, from 0 to 1
 
 MOST_RUNS = 10**7
 MOST_BATCHES = 256

@@ -27,7 +27,7 @@ def standard_error(values: NDArray[Any]) -> Any:
     return values.std(axis=0, ddof=1) / math.sqrt(len(values))
 
 
-class Tally:
+class RunTotals:
     """The raw outcome of a batch of runs. Pulls are summed at once, since they are large."""
 
     def __init__(self, scenario: Scenario, runs: int) -> None:
@@ -52,7 +52,7 @@ class Tally:
 class PolicyResult:
     """One policy's runs. docs/simulate.md defines each measure."""
 
-    def __init__(self, scenario: Scenario, tallies: Iterable[Tally]) -> None:
+    def __init__(self, scenario: Scenario, tallies: Iterable[RunTotals]) -> None:
         self.scenario = scenario
         self.rounds = step_ends(scenario.horizon)  # where the curves' steps end
         self.changes: list[NDArray[np.int64]] = []  # for each run, the rounds of its reports

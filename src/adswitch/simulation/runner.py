@@ -12,10 +12,11 @@ from typing import Any, TypeAlias
 from adswitch import checks
 from adswitch.policies import registry
 from adswitch.policies.policy import checked_seed
+from adswitch.progress import Progress
 from adswitch.simulation.feedback import Feedback, LateFeedback
-from adswitch.simulation.parallel import MOST_RUNS, Advance, Progress, batches, run_tasks
+from adswitch.simulation.parallel import MOST_RUNS, Advance, batches, run_tasks
 from adswitch.simulation.play import Informed, play
-from adswitch.simulation.results import PolicyResult, Results, Tally, step_ends
+from adswitch.simulation.results import PolicyResult, Results, RunTotals, step_ends
 from adswitch.simulation.scenario import Scenario
 from adswitch.simulation.world import Crowd, World
 from adswitch.stats.random import Random
@@ -96,10 +97,10 @@ class Comparison:
         arms, horizon = len(self.scenario.arms), self.scenario.horizon
         return self.builders[label](arms=arms, horizon=horizon, seed=policy_seed(self.seed, run))
 
-    def play_runs(self, label: str, runs: range, advance: Advance) -> Tally:
+    def play_runs(self, label: str, runs: range, advance: Advance) -> RunTotals:
         scenario = self.scenario
         world = (Crowd if scenario.visitors else World)(scenario, step_ends(scenario.horizon))
-        tally = Tally(scenario, len(runs))
+        tally = RunTotals(scenario, len(runs))
         for position, run in enumerate(runs):
             policy = self.new_policy(label, run)
             feedback = LateFeedback(self.delay, self.batch, scenario.horizon) if self.lags else Feedback()

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from adswitch import checks
 from adswitch.policies.registry import DEFAULT_POLICY, parse_spec
+from adswitch.progress import Progress
 from adswitch.simulation.files import check_keys, load_scenario, reading_toml, scenario_from
-from adswitch.simulation.parallel import MOST_RUNS, Progress
+from adswitch.simulation.parallel import MOST_RUNS
 from adswitch.simulation.results import stacked
 from adswitch.simulation.runner import Comparison, run_comparisons
 from adswitch.simulation.scenario import Scenario

@@ -152,5 +152,5 @@ class Betting(State):
 
 def run_bets(contrast: Contrast, threshold: float) -> Betting:
     betting = Betting(contrast, threshold)
-    bind(Betting.run, betting)()
+    bind(Betting.run, betting, nogil=True)()
     return betting

@@ -23,7 +23,7 @@ LARGEST_FALL = 3.0  # of the log evidence for a lead, before it lapses
 
 
 @dataclass(frozen=True)
-class Change:
+class Takeover:
     """`best` took over from `previous` between the periods `earliest` and `latest`, likeliest in `period`."""
 
     period: int
@@ -42,7 +42,7 @@ class Verdict:
     """
 
     best: int | None
-    changes: tuple[Change, ...] = ()
+    changes: tuple[Takeover, ...] = ()
     idle: tuple[int, ...] = ()
     thin: tuple[int, ...] = ()
     last_best: tuple[int, int] | None = None
@@ -68,7 +68,7 @@ def judge(
 
     >>> verdict = judge([[9000, 9000]] * 20, [[270, 180]] * 12 + [[180, 270]] * 8)
     >>> verdict.best, verdict.changes
-    (1, (Change(period=12, earliest=12, latest=12, previous=0, best=1),))
+    (1, (Takeover(period=12, earliest=12, latest=12, previous=0, best=1),))
     """
     trials, rewards = np.asarray(trials, dtype=float), np.asarray(rewards, dtype=float)
     _check(trials, rewards, error_rate)
@@ -93,7 +93,7 @@ def judge(
         if previous != best:
             period = min(max(field.took_over(best, after), before + 1), after)
             earliest = lasts[before] + 1
-            changes.append(Change(int(firsts[period]), int(earliest), int(lasts[after]), previous, best))
+            changes.append(Takeover(int(firsts[period]), int(earliest), int(lasts[after]), previous, best))
     now = leaders[-1] if offered is None else field.leader_among(offered)
     known = now >= 0 and count - 1 - busy[-1] <= max(LATELY, busy[-1] - busy[0])
     return Verdict(

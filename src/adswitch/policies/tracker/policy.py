@@ -17,7 +17,7 @@ from adswitch.policies.attributes.partition import SURE
 from adswitch.policies.live import LivePolicy
 from adswitch.policies.state import BUSY, NO_ARM
 from adswitch.policies.tracker import version_1
-from adswitch.policies.tracker.state import AmountState, TrackerState
+from adswitch.policies.tracker.state import AmountTrackerState, TrackerState
 from adswitch.stats.amounts import Rewards
 
 
@@ -49,7 +49,7 @@ class Tracker(LivePolicy):
         self, arms: Arms, *, horizon: int | None = None, seed: int | None = None, rewards: Rewards = "click"
     ) -> None:
         super().__init__(arms, horizon, seed, **self._taking(rewards))
-        self._start((AmountState if rewards == "amount" else TrackerState)(len(self.arms)))
+        self._start((AmountTrackerState if rewards == "amount" else TrackerState)(len(self.arms)))
         self._rank_names()
 
     def _rank_names(self) -> None:
@@ -162,7 +162,7 @@ class Tracker(LivePolicy):
 
     @cached_property
     def _observe(self) -> Callable[[float], None]:
-        return bind(TrackerState.observe, self.state)
+        return bind(TrackerState.observe, self.state, nogil=True)
 
     def observe(self, periods: NDArray[np.float64], lag: float) -> None:
         self.state.periods = periods
@@ -186,7 +186,7 @@ class Tracker(LivePolicy):
                 raise ValueError(f"for arm {arm!r}, {error}") from None
         self._review()  # Single updates that still wait belong to an earlier time.
         self.attend()
-        if isinstance(self.state, AmountState):
+        if isinstance(self.state, AmountTrackerState):
             totals = self.state.steadiness.guess_orders(trials, totals)
         self.state.gather_period(trials, totals)
         self._review()

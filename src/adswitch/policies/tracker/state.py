@@ -184,7 +184,7 @@ class TrackerState(PolicyState):
         self._divide()
 
 
-class AmountState(TrackerState):
+class AmountTrackerState(TrackerState):
     """Its wins are orders."""
 
     steadiness: Orders  # type: ignore[assignment]

@@ -10,7 +10,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from adswitch.experiment.progress import Progress
+from adswitch.experiment.counters import Counters
 from adswitch.experiment.settings import DAY
 from adswitch.stats.amounts import USUAL_REACH
 
@@ -53,10 +53,10 @@ class Conduct:
         )
         self.muted |= weight - self.views.total() > (ERRORS + 1.5) * math.sqrt(variance) + 1
 
-    def may_pay(self, value: float, before: float, progress: Progress) -> bool:
+    def may_pay(self, value: float, before: float, counters: Counters) -> bool:
         """The assessment withstands one freak order, so an address gets no second."""
         if not self.freaks:  # Its own freak must not raise its limit.
-            self.reach = USUAL_REACH * sum(progress.reward) / (sum(progress.orders) or math.nan)
+            self.reach = USUAL_REACH * sum(counters.reward) / (sum(counters.orders) or math.nan)
         large = value + max(before, 0) > self.reach
         self.freaks += large
         return not (large and self.freaks > 1)

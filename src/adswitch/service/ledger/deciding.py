@@ -13,7 +13,7 @@ from adswitch.service.ledger.addresses import Conduct
 from adswitch.service.ledger.keys import Keys, Offer
 from adswitch.service.ledger.store import Served
 from adswitch.service.refusal import Refusal, no_such_experiment, refusing
-from adswitch.service.replies import Decision
+from adswitch.service.replies import DecisionReply
 
 MOST_NOTED = 20
 # The snippet and OpenFeature send these by themselves.
@@ -70,9 +70,9 @@ class Deciding:
                 )
             )
 
-    def answer(self, now: float, conduct: Conduct | None) -> list[Decision]:
+    def answer(self, now: float, conduct: Conduct | None) -> list[DecisionReply]:
         experiment, keys = self.experiment, self._keys
-        core, replies, decision_id = experiment.core, list[Decision](), None
+        core, replies, decision_id = experiment.core, list[DecisionReply](), None
         for places, visitor, request, preview, offer, context in self._requests:
             sticky_for = None
             if offer and core.live and not preview:

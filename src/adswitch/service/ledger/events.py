@@ -10,7 +10,7 @@ from dataclasses import fields
 from typing import Any
 
 from adswitch.assessment.segments import condition
-from adswitch.experiment.progress import NEVER
+from adswitch.experiment.counters import NEVER
 from adswitch.experiment.results import iso_time
 from adswitch.experiment.settings import Settings
 from adswitch.service.ledger.database import Database, Transaction

@@ -20,21 +20,21 @@ def _reward_column(reading: Reading) -> str:
 
 
 def decisions_csv(database: Database, reading: Reading) -> Iterator[str]:
-    progress, first = reading.snapshot.progress, reading.id << COUNT_BITS
+    counters, first = reading.snapshot.counters, reading.id << COUNT_BITS
     names = [arm.name for arm in reading.snapshot.settings.arms]
     spelt = lru_cache(1)(iso_time)  # The decisions of one transaction share their time.
-    pool = ", pool" if progress.pools else ""
+    pool = ", pool" if counters.pools else ""
     attributes = reading.snapshot.settings.attributes
     columns = ["time", "arm", _reward_column(reading), "probability", *["among"] * bool(pool)]
     yield as_csv([[*columns, *map(context_column, attributes)]])
     # Each part is a transaction of its own, so that none stays open for a slow reader.
-    for start in range(first + progress.kept, first + progress.settled, ROWS_AT_A_TIME):
+    for start in range(first + counters.kept, first + counters.settled, ROWS_AT_A_TIME):
         with database.read() as transaction:
             rows = transaction.run(
                 f"SELECT serial, time, arm, CASE WHEN reward > 0 THEN reward ELSE 0.0 END, probability{pool}"
                 " FROM adswitch_decisions WHERE serial >= ? AND serial < ? ORDER BY serial",
                 start,
-                min(start + ROWS_AT_A_TIME, first + progress.settled),
+                min(start + ROWS_AT_A_TIME, first + counters.settled),
             )
             contexts = (
                 stored_contexts(transaction, [row[0] for row in rows]) if attributes else [{}] * len(rows)

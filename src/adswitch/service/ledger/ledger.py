@@ -3,16 +3,18 @@
 import random
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from adswitch.experiment.results import Snapshot
 from adswitch.experiment.settings import Settings
 from adswitch.service.bodies import MAX_EXPERIMENTS, ExperimentEdit, NamedArmEdit
-from adswitch.service.ledger import events
+from adswitch.service.ledger import drafts, events
 from adswitch.service.ledger.addresses import Addresses
 from adswitch.service.ledger.database import Database
 from adswitch.service.ledger.deciding import Decide, Deciding
+from adswitch.service.ledger.drafts import Draft, Editor
 from adswitch.service.ledger.journal import Journal
 from adswitch.service.ledger.keys import Keys
 from adswitch.service.ledger.rewarding import Credit, Rewarding
@@ -38,6 +40,19 @@ class Reading(NamedTuple):
         return self.snapshot.results(self.name)
 
 
+def editor_of(edit: ExperimentEdit) -> Editor:
+    return lambda settings, started: settings.edited(edit, started=started)
+
+
+def arm_editor(edit: NamedArmEdit) -> Editor:
+    def editor(settings: Settings, started: bool) -> Settings:
+        if not (edited := settings.with_arm(edit)):
+            raise Refusal(404, f"the experiment has no arm named {edit['name']!r}")
+        return edited
+
+    return editor
+
+
 class Ledger:
     """For one thread at a time."""
 
@@ -46,6 +61,7 @@ class Ledger:
     ) -> None:
         self.database, self.clock = database, clock
         self.keys, self._addresses = Keys(database), Addresses()
+        self.overdue: set[str] | None = None  # Whoever sets this will `draft` and `renew` those in it.
         self._store = Store(database, dice or random.Random(random.getrandbits(128)))
 
     def apply(self, jobs: Sequence[Job]) -> list[Any]:
@@ -71,22 +87,23 @@ class Ledger:
             for at, statuses in zip(credits, rewarding.apply(journal, self._addresses), strict=True):
                 results[at] = statuses
             for experiment in experiments:
-                if experiment.core.is_due(now):
-                    experiment.core.catch_up(now, CHUNK + sum(len(job.items) for job in jobs))
+                core = experiment.core
+                if self.overdue is not None and core.live and len(core.places) > drafts.LARGE:
+                    core.renew_elsewhere = partial(self.overdue.add, experiment.name)
+                if core.is_due(now):
+                    core.catch_up(now, CHUNK + sum(len(job.items) for job in jobs))
             for at, deciding in checked.items():
                 address = decides[at].caller.address
                 conduct = self._addresses.conduct(deciding.experiment.id, address, now) if address else None
                 results[at] = deciding.answer(now, conduct)
         return results
 
-    def put(self, name: str, edit: ExperimentEdit) -> None:
+    def put(self, name: str, edit: ExperimentEdit, draft: Draft | None = None) -> None:
         with self._store.write() as journal:
             transaction = journal.transaction
             transaction.lock_administration()
             for experiment in self._store.lock(journal, [name]):
-                with refusing():
-                    settings = experiment.core.settings.edited(edit, started=experiment.progress.next > 0)
-                return self._change(journal, experiment, settings)
+                return self._change(journal, experiment, editor_of(edit), draft)
             if transaction.run("SELECT count(*) FROM adswitch_experiments")[0][0] >= MAX_EXPERIMENTS:
                 raise Refusal(422, f"a database may hold at most {MAX_EXPERIMENTS} experiments")
             if "arms" not in edit:
@@ -101,37 +118,45 @@ class Ledger:
             )
             return save_settings(transaction, added)
 
-    def edit_arm(self, name: str, edit: NamedArmEdit) -> None:
+    def edit(self, name: str, editor: Editor, draft: Draft | None = None) -> None:
         with self._store.write() as journal:
-            experiment = self._store.lock_one(journal, name)
-            settings, arms = experiment.core.settings, list(experiment.core.settings.arms)
-            place = experiment.core.places.get(edit["name"])
-            if place is None or arms[place].status == "retired":
-                raise Refusal(404, f"the experiment has no arm named {edit['name']!r}")
-            with refusing():
-                arms[place] = arms[place].edited(edit)
-                settings = replace(settings, arms=arms)
-            self._change(journal, experiment, settings)
+            self._change(journal, self._store.lock_one(journal, name), editor, draft)
 
-    def _change(self, journal: Journal, experiment: Served, settings: Settings) -> None:
+    def _change(self, journal: Journal, experiment: Served, editor: Editor, draft: Draft | None) -> None:
         journal.now, old = self.clock(), experiment.core.settings
-        with refusing():
-            experiment.core.change(settings, journal.now)
-        if text := " ".join(events.edits(old, settings)):
+        if draft and draft.fits(experiment):
+            draft.swap_into(experiment)
+            experiment.core.leave_behind(old, journal.now)
+        else:
+            with refusing():
+                experiment.core.change(editor(old, experiment.counters.next > 0), journal.now)
+        if text := " ".join(events.edits(old, experiment.core.settings)):
             events.add(journal.transaction, experiment.id, journal.now, {"kind": "edit", "text": text})
         save_settings(journal.transaction, experiment)
+
+    def draft(self, name: str, editor: Editor | None = None) -> Draft | None:
+        """Any thread may call this, since it only reads. A faulty edit gives None, and `edit` refuses it."""
+        with self.database.read() as transaction, suppress(ValueError):
+            return drafts.draft(self._store, Journal(transaction), name, self.clock(), editor)
+        return None
+
+    def renew(self, name: str, draft: Draft) -> None:
+        with self._store.write() as journal:
+            for experiment in filter(draft.fits, self._store.lock(journal, [name])):
+                draft.swap_into(experiment)
+                experiment.core.prune(CHUNK)
 
     def delete_some(self, name: str) -> bool:
         """Call until this returns True: other experiments get their turns in between."""
         with self._store.write() as journal:
             experiment, run = self._store.lock_one(journal, name), journal.transaction.run
-            progress = experiment.progress
-            if min(progress.settled, experiment.core.counted()) > progress.kept + CHUNK:
-                experiment.records.drop(progress.kept, progress.kept + CHUNK)
-                progress.kept += CHUNK
+            counters = experiment.counters
+            if min(counters.settled, experiment.core.counted()) > counters.kept + CHUNK:
+                experiment.records.drop(counters.kept, counters.kept + CHUNK)
+                counters.kept += CHUNK
                 experiment.core.learned |= not experiment.core.live  # It could not be replayed from these.
                 return False
-            experiment.records.drop(progress.kept, progress.next)
+            experiment.records.drop(counters.kept, counters.next)
             for table in ("adswitch_totals", "adswitch_settings", "adswitch_policies"):
                 run(f"DELETE FROM {table} WHERE experiment = ?", experiment.id)
             run("DELETE FROM adswitch_experiments WHERE id = ?", experiment.id)
@@ -143,11 +168,11 @@ class Ledger:
         """Settles first. Call again while this returns None: more decisions are ready to be settled."""
         with self._store.write() as journal:
             experiment = self._store.lock_one(journal, name)
-            core, progress = experiment.core, experiment.progress
+            core, counters = experiment.core, experiment.counters
             now = journal.now = self.clock()
-            if progress.settled < progress.next:
+            if counters.settled < counters.next:
                 core.settle(now, CHUNK)
-            if progress.settled < progress.next and progress.settle_at <= now:
+            if counters.settled < counters.next and counters.settle_at <= now:
                 return None
             listed = core.learner.policy.attributes.listed if core.settings.attributes else []
             absent = [each.name for each in listed if each.numeric is None]

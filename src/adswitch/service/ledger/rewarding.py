@@ -106,11 +106,11 @@ def _credit(target: _Target, caller: Caller, journal: Journal, addresses: Addres
     adds = core.amounts and target.event is not None and not experiment.records.claimed(target.event)
     if not (conduct and record and (record.reward == UNPAID or adds) and value):
         return core.reward(now, record, value, target.event)
-    progress = experiment.progress
-    if core.amounts and not conduct.may_pay(value, record.reward, progress):
+    counters = experiment.counters
+    if core.amounts and not conduct.may_pay(value, record.reward, counters):
         return "uncounted"
     if not conduct.may_reward(
-        record.arm, progress.orders if core.amounts else progress.reward, progress.decisions
+        record.arm, counters.orders if core.amounts else counters.reward, counters.decisions
     ):
         return "uncounted"
     status = core.reward(now, record, value, target.event)
@@ -122,10 +122,10 @@ def _take_up(
     offer: Offer, claim: int | None, experiment: Served, now: float, conduct: Conduct | None
 ) -> Record | None:
     """An offer becomes a decision when it is shown, unless it is older than its decision could be."""
-    core, before = experiment.core, experiment.progress.next
+    core, before = experiment.core, experiment.counters.next
     if abs(now - offer.time) > core.settings.reward_window_seconds or offer.choice.arm >= len(core.places):
         return None
     core.take_up(now, offer.choice, offer.visitor, claim, core.settings.kept_of(offer.context))
-    if conduct and experiment.progress.next > before:
+    if conduct and experiment.counters.next > before:
         conduct.saw(offer.choice.arm, offer.choice.probability)
     return experiment.records.claimed(claim)

@@ -16,9 +16,9 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from adswitch.experiment.core import Core
+from adswitch.experiment.counters import Counters
 from adswitch.experiment.knowledge import Knowledge
 from adswitch.experiment.learners import learner_for
-from adswitch.experiment.progress import Progress
 from adswitch.experiment.settings import Settings
 from adswitch.policies import registry
 from adswitch.service.ledger.database import Database, Transaction
@@ -36,11 +36,11 @@ class Commit(NamedTuple):
 
 
 @dataclass(slots=True)
-class StoredProgress(Progress):
+class StoredCounters(Counters):
     totals: Extent = field(default_factory=Extent)
 
 
-SETTINGS, PROGRESS, COMMITS = TypeAdapter(Settings), TypeAdapter(StoredProgress), TypeAdapter(list[Commit])
+SETTINGS, COUNTERS, COMMITS = TypeAdapter(Settings), TypeAdapter(StoredCounters), TypeAdapter(list[Commit])
 
 
 @dataclass(eq=False)
@@ -51,10 +51,11 @@ class Served:
     name: str
     core: Core
     records: StoredRecords
-    progress: StoredProgress
+    counters: StoredCounters
     commits: list[Commit]  # since the policy was stored, that one included
     revision: int = 0  # of the settings
-    stored_progress: str = ""
+    stored_counters: str = ""
+    saved: tuple[bytes, bytes] | None = None  # the policy and the knowledge, if a draft has packed them
     sent: set[str] = field(default_factory=set)  # some names of attributes, which are never stored
 
 
@@ -98,7 +99,7 @@ class Store:
             known = self._known.get(number)
             if not known or known.commits[-1].stamp != stamp:
                 self._known.pop(number, None)  # A replay that fails leaves it half done.
-                known = self._known[number] = self._load(journal, number, revision, known)
+                known = self._known[number] = self.load(journal, number, revision, known)
             known.records.journal = journal
             self._locked.append(known)
         return self._locked
@@ -110,43 +111,42 @@ class Store:
 
     def add(self, journal: Journal, name: str, settings: Settings) -> Served:
         """The caller holds the administration lock."""
-        transaction, progress = journal.transaction, StoredProgress()
+        transaction, counters = journal.transaction, StoredCounters()
         [(number,)] = transaction.run("SELECT coalesce(max(id), 0) + 1 FROM adswitch_experiments")
-        records = StoredRecords(number, journal, progress.totals)
+        records = StoredRecords(number, journal, counters.totals)
         with refusing():
-            core = Core(settings, progress, Core.new_learner(settings, self._dice), records, self._dice)
+            core = Core(settings, counters, Core.new_learner(settings, self._dice), records, self._dice)
         core.learned = True
-        experiment = self._known[number] = Served(number, name, core, records, progress, [])
+        experiment = self._known[number] = Served(number, name, core, records, counters, [])
         self._locked.append(experiment)
         transaction.insert("adswitch_experiments", [(number, name, 0, 0, 0.0, "", "")])
         transaction.insert("adswitch_policies", [(number, b"", b"")])
         transaction.insert("adswitch_settings", [(number, "", "")])
         return experiment
 
-    def _load(self, journal: Journal, number: int, revision: int, known: Served | None) -> Served:
+    def load(self, journal: Journal, number: int, revision: int, known: Served | None) -> Served:
         transaction = journal.transaction
         sql = "SELECT name, progress, commits FROM adswitch_experiments WHERE id = ?"
         [(name, text, listed)] = transaction.run(sql, number)
-        progress, commits = PROGRESS.validate_json(text), COMMITS.validate_json(listed)
-        records = StoredRecords(number, journal, progress.totals)
+        counters, commits = COUNTERS.validate_json(text), COMMITS.validate_json(listed)
+        records = StoredRecords(number, journal, counters.totals)
         if known and known.commits[-1] in commits:
             core, lacking = known.core, commits[commits.index(known.commits[-1]) :]
-            core.resume(progress, records)
+            core.resume(counters, records)
         else:
             sql = "SELECT policy, knowledge FROM adswitch_policies WHERE experiment = ?"
             [(policy, knowledge)] = transaction.run(sql, number)
             learner = learner_for(registry.from_bytes(policy), Knowledge.from_bytes(knowledge))
             unchanged = known and known.revision == revision and known.core.settings
             settings = unchanged or stored_settings(transaction, number)
-            core, lacking = Core(settings, progress, learner, records, self._dice), commits
+            core, lacking = Core(settings, counters, learner, records, self._dice), commits
         # A transaction settles first and chooses second.
         for before, after in pairwise(() if core.live else lacking):
             core.learner.teach(records.columns(before.settled, after.settled))
             for _ in range(after.chosen - before.chosen):
                 core.learner.policy.choose()
-        return Served(
-            number, name, core, records, progress, commits, revision, text, known.sent if known else set()
-        )
+        sent = known.sent if known else set()
+        return Served(number, name, core, records, counters, commits, revision, text, sent=sent)
 
 
 def stored_settings(transaction: Transaction, number: int) -> Settings:
@@ -171,27 +171,28 @@ def save_settings(transaction: Transaction, experiment: Served) -> None:
 
 
 def _save(transaction: Transaction, experiment: Served) -> None:
-    core, progress, commits = experiment.core, experiment.progress, experiment.commits
-    text = PROGRESS.dump_json(progress).decode()
-    if text == experiment.stored_progress and not core.learned:
+    core, counters, commits = experiment.core, experiment.counters, experiment.commits
+    text = COUNTERS.dump_json(counters).decode()
+    if text == experiment.stored_counters and not core.learned:
         return
-    commits.append(Commit(_new_stamp(), progress.settled, progress.chosen))
-    steps = 0 if core.live else progress.settled - commits[0].settled + progress.chosen - commits[0].chosen
+    commits.append(Commit(_new_stamp(), counters.settled, counters.chosen))
+    steps = 0 if core.live else counters.settled - commits[0].settled + counters.chosen - commits[0].chosen
     # Beyond this many steps, a replay costs more than loading the state.
-    worthwhile = steps > 500 + 10 * len(progress.decisions)
+    worthwhile = steps > 500 + 10 * len(counters.decisions)
     if core.learned or worthwhile or (len(commits) > MOST_COMMITS_TO_REPLAY and not core.live):
         del commits[:-1]
         sql = "UPDATE adswitch_policies SET policy = ?, knowledge = ? WHERE experiment = ?"
-        transaction.run(sql, core.learner.policy.to_bytes(), core.learner.knowledge.to_bytes(), experiment.id)
+        saved = experiment.saved or (core.learner.policy.to_bytes(), core.learner.knowledge.to_bytes())
+        transaction.run(sql, *saved, experiment.id)
     del commits[:-MOST_COMMITS_TO_REPLAY]  # A live policy has nothing to replay.
     transaction.run(
         "UPDATE adswitch_experiments SET stamp = ?, revision = ?, due = ?, progress = ?, commits = ?"
         " WHERE id = ?",
         commits[-1].stamp,
         experiment.revision,
-        min(progress.settle_at, progress.prune_at),
+        min(counters.settle_at, counters.prune_at),
         text,
         COMMITS.dump_json(commits).decode(),
         experiment.id,
     )
-    experiment.stored_progress, core.learned = text, False
+    experiment.stored_counters, experiment.saved, core.learned = text, None, False

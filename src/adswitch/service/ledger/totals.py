@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from adswitch.experiment.progress import NEVER
+from adswitch.experiment.counters import NEVER
 from adswitch.experiment.records import Columns
 from adswitch.experiment.results import iso_time
 from adswitch.experiment.settings import MOST_ARMS

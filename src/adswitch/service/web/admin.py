@@ -15,6 +15,7 @@ from adswitch.assessment.assess import ERROR_RATE
 from adswitch.planning.confirming import visitors_to_confirm
 from adswitch.service import bodies, replies
 from adswitch.service.ledger import events, export, totals
+from adswitch.service.ledger.ledger import arm_editor, editor_of
 from adswitch.service.outlook import Outlook
 from adswitch.service.refusal import Refusal
 from adswitch.service.web import requests
@@ -76,7 +77,7 @@ async def put_experiment(service: Served, name: Name, request: Request) -> Respo
         await service.compile("tracker:rewards=amount")
     elif "policy" in edit:
         await service.compile(edit["policy"])
-    await service.batcher.alone(service.ledger.put, name, edit)
+    await service.batcher.alone(service.ledger.put, name, edit, await service.draft(name, editor_of(edit)))
     await service.refresh()
     return await get_experiment(service, name)
 
@@ -99,8 +100,8 @@ async def delete_experiment(service: Served, name: Name) -> replies.Done:
 @router.patch(EXPERIMENT + "/arms", response_model=replies.Summary)
 async def edit_arm(service: Served, name: Name, request: Request) -> Response:
     """Pause or resume one arm, or change its payload."""
-    edit = await requests.read_body(request.receive, bodies.NamedArmEdit)
-    await service.batcher.alone(service.ledger.edit_arm, name, edit)
+    editor = arm_editor(await requests.read_body(request.receive, bodies.NamedArmEdit))
+    await service.batcher.alone(service.ledger.edit, name, editor, await service.draft(name, editor))
     return await get_experiment(service, name)
 
 

@@ -64,7 +64,7 @@ def _request(body: EvaluationRequest) -> bodies.DecisionRequest:
     return cast(bodies.DecisionRequest, request | {"context": context})
 
 
-def _evaluation(name: str, decision: replies.Decision, metadata: dict[str, str | float]) -> Evaluation:
+def _evaluation(name: str, decision: replies.DecisionReply, metadata: dict[str, str | float]) -> Evaluation:
     payload = decision["payload"]
     # The protocol has no type for a list.
     value: Any = (

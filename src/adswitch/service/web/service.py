@@ -17,6 +17,7 @@ from adswitch.experiment.experiment import warm_up
 from adswitch.policies.registry import parse_spec, policy_names
 from adswitch.service.ledger.database import Unavailable
 from adswitch.service.ledger.deciding import Decide
+from adswitch.service.ledger.drafts import Draft, Editor
 from adswitch.service.ledger.ledger import Ledger, Reading
 from adswitch.service.refusal import Refusal
 from adswitch.service.web.batcher import Batcher, Result
@@ -35,6 +36,7 @@ class Service:
         # Every experiment's origins, for CORS headers. The ledger checks them again, exactly.
         self.origins: dict[str, list[str]] = {}
         self.all_origins: list[str] = []
+        self._overdue = ledger.overdue = set[str]()
         self._aside = ThreadPoolExecutor(1, "aside")
         self._refreshing, self._compiling = asyncio.Lock(), asyncio.Lock()
         self._compiled, self._quiet_until = {("tracker", False, False)}, 0.0
@@ -47,6 +49,17 @@ class Service:
         while not (reading := await self.batcher.alone(self.ledger.read, name)):
             pass
         return reading
+
+    async def draft(self, name: str, editor: Editor | None = None) -> Draft | None:
+        return await self.aside(lambda: self.ledger.draft(name, editor))
+
+    async def _renew_large_experiments(self) -> None:
+        for name in list(self._overdue):
+            try:
+                if draft := await self.draft(name):
+                    await self.batcher.alone(self.ledger.renew, name, draft)
+            finally:
+                self._overdue.discard(name)
 
     async def compile(self, spec: str, attributes: bool = False) -> None:
         """Another process compiles, so that this one only loads. The ledger refuses what cannot be served."""
@@ -115,6 +128,7 @@ class Service:
                 for error in await self.decide_in_each([Decide(name, ()) for name in due]):
                     if isinstance(error, Exception) and not isinstance(error, Refusal):
                         raise error
+                await self._renew_large_experiments()
                 trouble = None
                 # Work that is left over goes on at once; new work gathers first.
                 await asyncio.sleep(0.01 if due else UPKEEP_SECONDS)

@@ -87,10 +87,10 @@ def _preflight(
     return 204
 
 
-async def decide(visit: Visit, body: bodies.DecisionRequest) -> replies.Decision:
+async def decide(visit: Visit, body: bodies.DecisionRequest) -> replies.DecisionReply:
     """Choose an arm for one view."""
     [decision] = await visit.service.batcher.submit(Decide(visit.parameter, (body,), visit.caller))
-    return cast(replies.Decision, decision)
+    return cast(replies.DecisionReply, decision)
 
 
 async def decide_many(visit: Visit, body: bodies.DecisionRequests) -> replies.Decisions:
@@ -147,7 +147,7 @@ async def _credit(visit: Visit, item: dict[str, Any], unknown: str) -> replies.R
 
 
 ENDPOINTS = [
-    Endpoint(EXPERIMENT + "/decisions", decide, bodies.DecisionRequest, replies.Decision),
+    Endpoint(EXPERIMENT + "/decisions", decide, bodies.DecisionRequest, replies.DecisionReply),
     Endpoint("/v1/decisions/{id}/reward", reward, bodies.RewardValue, replies.RewardReply),
     Endpoint(EXPERIMENT + "/decisions/batch", decide_many, bodies.DecisionRequests, replies.Decisions),
     Endpoint("/v1/rewards", reward_many, bodies.Rewards, replies.RewardReplies),

@@ -10,7 +10,7 @@ from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
 
-from adswitch.experiment.progress import NEVER
+from adswitch.experiment.counters import NEVER
 from adswitch.service.ledger.journal import COUNT_BITS
 from adswitch.service.ledger.ledger import Ledger
 from adswitch.service.ledger.store import stored_settings

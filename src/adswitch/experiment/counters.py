@@ -24,7 +24,7 @@ class News(NamedTuple):
 
 
 @dataclass(slots=True)
-class Progress:
+class Counters:
     """Decisions from number `kept` on are kept, those below `settled` are final, and `next` is the next."""
 
     kept: int = 0

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from adswitch.analysis.analyze import analyze
 from adswitch.logs.log import Log, pick_arms
 from adswitch.simulation.scenario import Scenario
 
@@ -50,8 +51,6 @@ def _rates(trials: np.ndarray, rewards: np.ndarray) -> np.ndarray:
 
 def _visitors(log: Log, busy: Any, columns: list[int], top: float) -> list[dict[str, Any]]:
     """A kind for each segment that the log shows."""
-    from adswitch.analysis.analyze import analyze
-
     kinds, numbers = [], {each.name: each.cells for each in log.visits.context} if log.visits else {}
     for segment in analyze(log).segments if log.visits else ():
         trials, rewards = (
