@@ -3,7 +3,7 @@
 import numpy as np
 
 import adswitch
-from benchmarks.figures import publish, table
+from benchmarks.figures import table
 
 CONSTANTS = [(4, 4), (8, 4), (8, 8), (12, 3), (12, 4), (16, 4), (16, 5), (24, 4), (32, 4)]
 PROBLEMS = [(0.7, 0.3, 5), (0.7, 0.3, 6), (0.7, 0.3, 7), (0.7, 0.3, 8), (0.95, 0.05, 6), (0.55, 0.45, 7)]
@@ -21,5 +21,4 @@ if __name__ == "__main__":
         [f"{c1}, {c2}", *(f"{share:.3f}" for share in shares)]
         for (c1, c2), *shares in zip(CONSTANTS, *columns, strict=True)
     ]
-    print(text := table(header, rows))
-    publish("constants", text)
+    print(table(header, rows))

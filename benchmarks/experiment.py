@@ -1,6 +1,6 @@
 """What a site gets from `Experiment` with default settings: python -m benchmarks.experiment [PART ...]
 
-With no options it rewrites its section of docs/figures.md.
+With no options it also puts the first table into docs/figures.md.
 """
 
 import argparse
@@ -45,11 +45,6 @@ def scenario(rates, horizon, level=steady, swap_at=None):
     return Scenario(means, starts, horizon)
 
 
-def even_regret(problem):
-    means = problem.means_at(np.arange(problem.horizon))
-    return (means.max(axis=1) - means.mean(axis=1)).sum()
-
-
 def run(problem, options, seed):
     return simulate_experiment(problem, seed=seed, **{"visitors_per_hour": PER_HOUR} | options)
 
@@ -89,7 +84,7 @@ def answers(play):
                 f"{np.mean([poll.results['best'] == 0 for poll in due]):.0%} at {deadline:,}",
                 f"{np.median(first):,.0f}",
                 f"{lost:.0f} in {problem.horizon:,}",
-                f"{lost / even_regret(problem):.3f}",
+                f"{lost / runs[0][-1].even_regret:.3f}",
             ]
         )
     return table(
@@ -268,7 +263,7 @@ def main():
             sections += [f"{PARTS[name].__doc__}:", PARTS[name](play)]
             print("\n\n".join(sections[-2:]), end="\n\n", flush=True)
     if not sys.argv[1:]:
-        publish("experiment", "\n\n".join(sections))
+        publish("experiment", sections[1])
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
-"""Write a benchmark's table into its place in docs/figures.md."""
+"""Write a benchmark's table into its place in the docs."""
 
 import os
 import platform
 import re
 from pathlib import Path
 
-PAGE = Path(__file__).parents[1] / "docs" / "figures.md"
+DOCS = Path(__file__).parents[1] / "docs"
 
 
 def table(header, rows):
@@ -13,10 +13,20 @@ def table(header, rows):
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
-def publish(section, text):
+def _parts(section, page):
+    return re.split(f"<!-- /?{section} -->", (DOCS / page).read_text(encoding="utf-8"))
+
+
+def published(section, page="figures.md"):
+    return _parts(section, page)[1].strip()
+
+
+def publish(section, text, page="figures.md"):
     """Put `text` between the page's two marks for `section`."""
-    before, _, after = re.split(f"<!-- /?{section} -->", PAGE.read_text(encoding="utf-8"))
-    PAGE.write_text(f"{before}<!-- {section} -->\n{text}\n<!-- /{section} -->{after}", encoding="utf-8")
+    before, _, after = _parts(section, page)
+    (DOCS / page).write_text(
+        f"{before}<!-- {section} -->\n{text}\n<!-- /{section} -->{after}", encoding="utf-8"
+    )
 
 
 def hardware():

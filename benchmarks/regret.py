@@ -1,6 +1,6 @@
 """Tracker's regret beside its rivals': python -m benchmarks.regret [--problems N] [--tuning]
 
-With no options it rewrites its section of docs/figures.md.
+With no options it also puts the headline figures into docs/figures.md.
 """
 
 import argparse
@@ -160,13 +160,13 @@ def main():
             f"Click rates that move together, against Thompson sampling; {options.problems} problems each:",
             sites_table(options.problems, purpose),
             thousand_changes(max(options.problems // 10, 1), purpose),
-            "Mean regret over 1,000 runs of the [published problems](baselines.md), ± one standard error:",
+            "Mean regret over 1,000 runs of the published problems, ± one standard error:",
             published_table(),
         ]
     )
     print(text)
     if not sys.argv[1:]:
-        publish("regret", text)
+        publish("regret", ratio_table(rivals, {family: row[: len(rivals)] for family, row in rows.items()}))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Revenue lost beside Gaussian Thompson sampling: python -m benchmarks.revenue [--problems N] [--tuning]
 
-With no options it rewrites its section of docs/figures.md.
+With no options it also puts the first table into docs/figures.md.
 """
 
 import argparse
@@ -140,10 +140,7 @@ def main():
             rows.append([family, f"{ours / theirs:.2f}"])
         claims = claims_table(pool, options.problems // 8)
     text = table(["Family", "Tracker's lost revenue, over Gaussian Thompson sampling's"], rows)
-    print(
-        text
-        := f"{text}\n\nTwo arms with equal revenue, polled every 2,000 visitors up to 60,000:\n\n{claims}"
-    )
+    print(f"{text}\n\nTwo arms with equal revenue, polled every 2,000 visitors up to 60,000:\n\n{claims}")
     if not sys.argv[1:]:
         publish("revenue", text)
 

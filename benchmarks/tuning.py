@@ -48,7 +48,6 @@ OFF = {
     "doubt about the leader": {"leader_doubt": 0},
     "renewal by age": {"age_renewal": 1e-6},
     "renewal by the leader's changes": {"leader_renewal": 0},
-    "renewal by the rival's changes": {"rival_renewal": 0},
     "caution with late rewards": {"lag_caution": 1e-9},
     "matching in large batches": {"batch_age": 1e9},
     "reviews on a surprise": {"review_surprise": 1e9},

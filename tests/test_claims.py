@@ -1,24 +1,24 @@
+"""Each claim that docs/claims.md calls shown must also show in shorter runs."""
+
 import re
 from pathlib import Path
 
-from click.testing import CliRunner
+import pytest
 
-from benchmarks.claims.__main__ import main
+from benchmarks.claims.__main__ import CLAIMS
+from benchmarks.claims.page import Page
 
-DOCS = Path(__file__).parents[1] / "docs"
-
-
-def outline(folder):
-    """Headings, plots and claims, without the figures."""
-    page = (folder / "claims.md").read_text(encoding="utf-8")
-    assert not re.search(r"\b(nan|inf)\b", page)
-    for image in re.findall(r"\]\((images/.*)\)", page):
-        assert (folder / image).stat().st_size > 5000
-    return re.findall(r"(?m)^(?:#.*|!.*|\| [^|]*: [^|]*)", page)
+DOCS = (Path(__file__).parents[1] / "docs" / "claims.md").read_text("utf-8")
+SHOWN = {
+    claim: shows == "yes" for claim, shows in re.findall(r"^\| (.*?) \| .* \| (\S+) \|$", DOCS, re.MULTILINE)
+}
 
 
-def test_the_command_writes_the_page_that_the_docs_hold(tmp_path):
-    result = CliRunner().invoke(main, ["--quick", "--folder", str(tmp_path)], catch_exceptions=False)
-    assert result.exit_code == 0
-    assert outline(tmp_path) == outline(DOCS)
-    assert len(outline(DOCS)) > 25
+@pytest.mark.parametrize("measure", CLAIMS, ids=lambda measure: measure.__name__)
+def test_the_claims_hold(measure, tmp_path):
+    measure(page := Page(tmp_path, quick=True))
+    promised = [each for each in page.findings if SHOWN[each.claim]]
+    assert promised
+    assert [each for each in promised if not each.holds] == []
+    page.save("Claims", "")
+    assert not re.search(r"\b(nan|inf)\b", (tmp_path / "claims.md").read_text("utf-8"))

@@ -1,4 +1,7 @@
-"""Write docs/claims.md and its plots."""
+"""Test the theory's claims: python -m benchmarks.claims
+
+It writes a page with all tables and plots, and puts the summary into docs/claims.md.
+"""
 
 from pathlib import Path
 
@@ -6,12 +9,12 @@ import click
 
 from benchmarks.claims import identification, planner, stationary, switching
 from benchmarks.claims.page import Page
+from benchmarks.figures import publish
 
 INTRODUCTION = """
-`python -m benchmarks.claims` writes this page in a few minutes, from seeded simulations with default
-parameters. Rewards are clicks, T is the horizon, K the number of arms, and regret the mean pseudo-regret of
+These are seeded simulations with default parameters. Rewards are clicks, T is the horizon, K the number of arms, and regret the mean pseudo-regret of
 the runs. An exponent is the least-squares slope on logarithmic axes. Bars in the plots are one standard
-error. [bounds.md](bounds.md) has the formulas.
+error.
 """
 CLAIMS = (
     stationary.follow_the_leader,
@@ -28,16 +31,15 @@ CLAIMS = (
 
 
 @click.command()
-@click.option("--quick", is_flag=True, help="Small sizes, only to see that everything runs.")
-@click.option("--folder", type=click.Path(file_okay=False, path_type=Path), help="[default: docs]")
-def main(quick, folder):
-    if quick and not folder:
-        raise click.UsageError("--quick needs a --folder, so that it leaves the real page alone")
-    page = Page(folder or Path(__file__).parents[2] / "docs", quick)
+@click.option("--folder", type=click.Path(file_okay=False, path_type=Path), default="build/claims")
+def main(folder):
+    page = Page(folder, quick=False)
     for claim in CLAIMS:
         click.echo(claim.__name__, err=True)
         claim(page)
     page.save("The claims, measured", INTRODUCTION)
+    publish("claims", page.summary(), "claims.md")
+    click.echo(f"{page.summary()}\n\nThe tables and plots are in {folder / 'claims.md'}.")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from adswitch import bounds
 from adswitch.planning.searching import one_ahead
 from adswitch.simulation.identification import identify
 from adswitch.stats.sample_sizes import median_elimination_phases, total_pulls
-from benchmarks.claims.page import Curve
+from benchmarks.claims.page import Curve, span
 
 LOW, HIGH, GAP, DELTA = 0.35, 0.65, 0.3, 0.1
 METHODS = {
@@ -38,9 +38,11 @@ def cost_and_errors(page):
             curve = Curve.of(counts, [each.pulls for each in found])
             curve.draw(axes, label, colour)
             rows.append([label, *(f"{each.pulls.mean():,.0f} ({each.wrong.mean():.1%})" for each in found)])
+            wrong = max(each.wrong.mean() for each in found)
             page.finding(
-                f"{label}: errs at most {DELTA:.0%} of the time; cost about linear in K",
-                f"at most {max(each.wrong.mean() for each in found):.1%}; exponent {curve.exponent():.2f}",
+                f"{label}: errs in at most {DELTA:.0%} of runs",
+                f"at most {wrong:.1%}; cost grows as K^{curve.exponent():.2f}",
+                wrong <= DELTA,
             )
         lowest = [bounds.fewest_pulls(one_ahead(LOW, HIGH, count), DELTA) for count in counts]
         curve.guide(axes, lowest, "lower bound")
@@ -58,11 +60,15 @@ def published_means(page):
             identify(means, METHODS[f"track-and-stop, {threshold}"], runs, 1).summary()
             for threshold in ("practical", "proven")
         )
-        ratios.append(f"{practical['pulls'] / published:.2f}")
+        ratios.append(practical["pulls"] / published)
         cells = (f"{each['pulls']:,.0f} ± {each['pulls_error']:.0f}" for each in (practical, proven))
         rows.append([means, f"{published:,}", *cells, f"{bounds.fewest_pulls(means, DELTA):,.0f}"])
     page.section("Track-and-Stop's published costs")
-    page.finding("track-and-stop, practical: costs what was published", f"{' and '.join(ratios)} times that")
+    page.finding(
+        "track-and-stop, practical: costs what was published",
+        f"{span(ratios)} times that",
+        min(ratios) > 0.85 and max(ratios) < 1.15,
+    )
     page.say(f"""
         Mean pulls of {runs:,} runs at δ = {DELTA}. Garivier and Kaufmann (COLT 2016) measured theirs with the
         practical threshold, which has no proof.""")

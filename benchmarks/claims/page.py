@@ -43,6 +43,12 @@ class Curve(NamedTuple):
         self.guide(axes, np.array(values) * self.values[-1] / values[-1], f"{label}, scaled")
 
 
+class Finding(NamedTuple):
+    claim: str
+    measured: str
+    holds: bool
+
+
 class Page:
     def __init__(self, folder, quick):
         self.folder, self.quick, self.findings, self.parts = folder, quick, [], []
@@ -50,15 +56,17 @@ class Page:
 
     def horizons(self, first, last):
         """Powers of ten."""
-        powers = np.linspace(3, 4.5, 4) if self.quick else np.arange(first, last + 1)
-        return [round(10.0**power) for power in powers]
+        return [10**power for power in range(first, last + 1 - (self.quick and last > 6))]
 
     def runs(self, runs):
-        return 3 if self.quick else runs
+        return max(runs // 10, 3) if self.quick else runs
 
     def simulate(self, spec, scenarios, rounds=1e8):
         """Each scenario gets about `rounds` rounds, in 4 to 1,000 runs."""
-        runs = [self.runs(int(np.clip(rounds / scenario.horizon, 4, 1000))) for scenario in scenarios]
+        rounds /= 20 if self.quick else 1
+        runs = [
+            int(np.clip(rounds / scenario.horizon, 2 if self.quick else 4, 1000)) for scenario in scenarios
+        ]
         results = (
             adswitch.simulate(each, spec, count, 1) for each, count in zip(scenarios, runs, strict=True)
         )
@@ -67,8 +75,12 @@ class Page:
     def section(self, title):
         self.parts.append(f"## {title}")
 
-    def finding(self, claim, measured):
-        self.findings.append((claim, measured))
+    def finding(self, claim, measured, holds):
+        self.findings.append(Finding(claim, measured, bool(holds)))
+
+    def summary(self):
+        rows = [(claim, measured, "yes" if holds else "**no**") for claim, measured, holds in self.findings]
+        return table(("Claim", "Measured", "Shows"), rows)
 
     def say(self, text):
         self.parts.append(wrapped(text))
@@ -99,7 +111,7 @@ class Page:
         parts = [
             f"# {title}",
             wrapped(introduction),
-            table(("Claim", "Measured"), self.findings),
+            self.summary(),
             *self.parts,
         ]
         (self.folder / "claims.md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")

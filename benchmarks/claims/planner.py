@@ -28,6 +28,10 @@ def plans(page):
         yield problem, plan(*problem, daily_traffic=DAILY_TRAFFIC)
 
 
+def agreement(ratios):
+    return f"simulation takes {span(ratios)} times the plan", np.abs(np.subtract(ratios, 1)).max() < 1 / 3
+
+
 def means_of(needs):
     return one_ahead(needs.base_rate, needs.base_rate + needs.difference, needs.arms)
 
@@ -66,7 +70,7 @@ def searches(page):
             in_time = (pulls <= method.unlucky.visitors).mean()
             rows[-1] += [f"{method.visitors:,}", f"{pulls.mean():,.0f}", f"{in_time:.0%}"]
     page.section("The planner")
-    page.finding("`plan`: visitors for track-and-stop", f"simulation takes {span(ratios)} times the plan")
+    page.finding("`plan`: within a third for track-and-stop", *agreement(ratios))
     page.say("""
         The figures for `naive` and `median-elimination` are their exact schedules. Those for track-and-stop
         are estimates, and "in time" is the share of runs that ended within the figure for bad luck.""")
@@ -83,7 +87,7 @@ def tracking(page):
         ratios += [learn / planned.learn.visitors, notice / planned.notice.visitors]
         figures = (planned.horizon, planned.learn.visitors, learn, planned.notice.visitors, notice)
         rows.append([*problem, *(f"{figure:,.0f}" for figure in figures)])
-    page.finding("`plan`: visitors for AdSwitch", f"simulation takes {span(ratios)} times the plan")
+    page.finding("`plan`: within a third for AdSwitch", *agreement(ratios))
     page.say("""
         AdSwitch's visitors until it has one leader, and from a swap of the leader until its report. The
         second leaves out runs that a false restart shortly before the swap had sent back to learning.""")

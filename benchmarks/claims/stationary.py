@@ -21,8 +21,11 @@ def follow_the_leader(page):
         bounds.follow_the_leader_regret(MEANS),
     )
     page.section("Follow the leader")
+    exponent = curve.exponent(slice(2, None))
     page.finding(
-        "`follow-the-leader`: regret is flat in T", f"exponent {curve.exponent(slice(2, None)):z.2f}"
+        "`follow-the-leader`: regret is flat in T",
+        f"exponent {exponent:z.2f}",
+        abs(exponent) < 0.05 and max(curve.values) < bound,
     )
     page.say(f"""
         The means are {MEANS}, here and in the next two sections. This policy sees both arms' rewards in
@@ -41,6 +44,7 @@ def explore_then_exploit(page):
     page.finding(
         "`explore-then-exploit`: regret grows as T^(2/3)",
         f"exponent {curve.exponent():.2f}; {bare.exponent():.2f} without the factor (ln T)^(1/3)",
+        abs(bare.exponent() - 2 / 3) < 0.03 and (curve.values < limits).all(),
     )
     page.say(f"""
         At a fixed gap nearly all regret is the exploration, whose length is set by T. The regret is
@@ -62,14 +66,13 @@ def logarithmic_regret(page):
             curve.guide(axes, highest, f"bound of {spec}", colour)
             between = ((lowest < curve.values) & (curve.values < highest)).sum()
             page.finding(
-                f"`{spec}`: regret grows as ln T, between the bounds",
-                f"exponent {curve.exponent(slice(2, None), np.log):.2f} in ln T; "
+                f"`{spec}`: regret lies between two bounds in ln T",
                 f"between them at {between} of {len(lowest)} horizons",
+                between == len(lowest),
             )
             rows.append([f"`{spec}`", *(f"{value:.1f}" for value in curve.values / np.log(curve.sizes))])
         curve.guide(axes, lowest, "Lai-Robbins lower bound")
     page.say(f"""
-        The exponents are fitted from T = {short(curve.sizes[2])}. In the limit, no policy that is good at all
-        means keeps regret / ln T below {bounds.lai_robbins(MEANS):.1f}. UCB's ratio approaches its own limit
-        from below, which lifts its exponent.""")
+        In the limit, no policy that is good at all means keeps regret / ln T below
+        {bounds.lai_robbins(MEANS):.1f}. UCB's ratio approaches its own limit from below.""")
     page.table(["Regret / ln T at T =", *map(short, curve.sizes)], rows)

@@ -38,9 +38,9 @@ def sweep(page, spec, name, sizes, scenarios, rates, rounds):
 
 
 def exponents(curve, rates):
+    """What was measured, and whether it is close to the rate at the three longest horizons."""
     late, claimed = (each.exponent(slice(-3, None)) for each in (curve, curve._replace(values=rates)))
-    since = short(curve.sizes[-3])
-    return f"exponent {curve.exponent():.2f}; from T = {since} it is {late:.2f}, and the rate's {claimed:.2f}"
+    return f"exponent {late:.2f}, against {claimed:.2f}", late < claimed + 0.1
 
 
 def first_below(curve, shares, limit):
@@ -66,11 +66,11 @@ def abrupt_changes(page):
             busier = [swaps(means, count, fixed) for count in counts]
             by_horizon, _ = sweep(page, "adswitch", "T", horizons, longer, in_horizon, 2e8)
             by_changes, _ = sweep(page, "adswitch", "L + 1", np.add(counts, 1), busier, in_changes, 2e8)
+            page.finding(f"`adswitch`, {label}: regret grows as √T ln T", *exponents(by_horizon, in_horizon))
             page.finding(
-                f"`adswitch`, {label}: regret grows as √T, times ln T", exponents(by_horizon, in_horizon)
-            )
-            page.finding(
-                f"`adswitch`, {label}: regret grows as √(L + 1)", f"exponent {by_changes.exponent():.2f}"
+                f"`adswitch`, {label}: regret grows at most as √(L + 1)",
+                f"exponent {by_changes.exponent():.2f}",
+                by_changes.exponent() < 0.5,
             )
             by_horizon.draw(left, label, colour)
             by_changes.draw(right, label, colour)
@@ -84,7 +84,7 @@ def abrupt_changes(page):
 
 
 def drift(page):
-    horizons = page.horizons(4, 8)
+    horizons = page.horizons(4, 7 if page.quick else 8)
     fixed, legs = horizons[-1] // 5, [1, 4, 16]
     longer, faster = [glides(1, each) for each in horizons], [glides(each, fixed) for each in legs]
     in_horizon, in_variation = (
@@ -99,11 +99,13 @@ def drift(page):
     variations = [round(each.variation, 6) for each in faster]
     by_variation, _ = sweep(page, "adswitch-k", "V", variations, faster, in_variation, 4e7)
     page.finding(
-        "`adswitch-k`: regret under drift grows as T^(2/3), times logarithms",
-        exponents(by_horizon, in_horizon),
+        "`adswitch-k`: regret under drift grows as T^(2/3)",
+        *exponents(by_horizon, in_horizon),
     )
     page.finding(
-        "`adswitch-k`: regret under drift grows as V^(1/3)", f"exponent {by_variation.exponent():.2f}"
+        "`adswitch-k`: regret under drift grows at most as V^(1/3)",
+        f"exponent {by_variation.exponent():.2f}",
+        by_variation.exponent() < 1 / 3,
     )
     page.say(f"""
         The regret is below half of uniform play's {first_below(by_horizon, shares, 0.5)}. Until then
@@ -117,7 +119,7 @@ def drift(page):
 
 
 def silent_overtaking(page):
-    horizons, stretches = page.horizons(5, 8), [5, 15, 50, 150]
+    horizons, stretches = page.horizons(5, 5 if page.quick else 8), [5, 15, 50, 150]
     page.section("Tracker when a poor arm silently overtakes")
     page.say("""
         A leader stays at 0.5. Its rival rises from 0.3 to 0.7 for the last stretch of the run, when tracker
@@ -129,11 +131,15 @@ def silent_overtaking(page):
         results = page.simulate(
             "tracker",
             [families.silent_overtaking(horizon, each) for each in lengths],
-            min(400 * horizon, 1.6e9),
+            min(1000 * horizon, 4e9),
         )
         rows.append([result.regret.mean() / (3 * horizon) ** 0.5 for result in results])
     page.table(
         ["T, and the stretch", *(f"{each} √T" for each in stretches), "T / 2"],
         [[short(horizon), *(f"{x:.2f}" for x in row)] for horizon, row in zip(horizons, rows, strict=True)],
     )
-    page.finding("`tracker`: a silent overtaking costs under 2 √(3T)", f"at most {np.max(rows):.2f} √(3T)")
+    page.finding(
+        "`tracker`: a silent overtaking costs under 2 √(3T)",
+        f"at most {np.max(rows):.2f} √(3T)",
+        np.max(rows) < 2,
+    )

@@ -1,16 +1,17 @@
 """Time everything beside its peers: python -m benchmarks.speed [--quick] [PART ...]
 
 Needs gcc, wrk and the extras `peers` and `test`.
-Without --quick, each part rewrites its section of docs/figures.md.
+Without --quick, each part also puts its headline rows, and any that miss their limit, into docs/figures.md.
 """
 
 import argparse
 import importlib
 import pkgutil
+import re
 import sys
 
 import benchmarks.speed
-from benchmarks.figures import hardware, publish, table
+from benchmarks.figures import hardware, publish, published, table
 
 HEADER = ("Work", "adswitch", "Reference", "Its cost", "Unit", "Ratio", "Limit")
 
@@ -33,6 +34,18 @@ def cells(row):
     )
 
 
+def publish_part(name, rows):
+    """Replace this part's rows in the one table."""
+    old = [line.strip("|").split("|") for line in published("speed").splitlines()[2:]]
+    kept = [[cell.strip() for cell in row] for row in old if row[0].strip() != name]
+    new = [
+        [name, work, f"{ours} {unit}", reference, ratio, limit]
+        for work, ours, reference, _, unit, ratio, limit in rows
+    ]
+    header = ("Part", "Work", "Cost", "Reference", "Ratio", "Limit")
+    publish("speed", table(header, sorted(kept + new, key=lambda row: row[0])))
+
+
 def main():
     names = (module.name for module in pkgutil.iter_modules(benchmarks.speed.__path__))
     modules = {
@@ -46,15 +59,18 @@ def main():
     sections = [f"Hardware: {hardware()}."]
     for name in options.parts or parts:
         print(f"Timing {name}", file=sys.stderr)
-        part, first = parts[name], len(sections)
+        part = parts[name]
+        rows = list(map(cells, part.measure(options.quick)))
         sections += [
             f"### {part.__doc__.splitlines()[0].rstrip('.')}",
-            table(HEADER, map(cells, part.measure(options.quick))),
+            table(HEADER, rows),
         ]
         if hasattr(part, "overview"):
             sections.append(part.overview(options.quick))
         if not options.quick:
-            publish(f"speed of {name}", "\n\n".join(sections[first:]))
+            publish_part(
+                name, [row for row in rows if re.search(part.HEADLINES, row[0]) or "missed" in row[-1]]
+            )
     print("\n\n".join(sections))
 
 

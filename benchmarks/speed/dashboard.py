@@ -13,6 +13,8 @@ from benchmarks.speed.service import BATCH, experiment, load, typical
 from benchmarks.speed.timing import fastest, row
 from tests.service.servers import ADMIN, Process
 
+HEADLINES = r"results of 1,000"
+
 
 def with_traffic(server, arms, decisions):
     """The first arm is rewarded twice as often as the others."""

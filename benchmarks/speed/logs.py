@@ -11,6 +11,7 @@ import duckdb
 
 from benchmarks.speed.timing import fastest, row
 
+HEADLINES = r"per impression"
 IMPRESSIONS = """
     SELECT strftime(TIMESTAMP '2024-01-01' + to_seconds(i * 5184000 // {rows}), '{pattern}') AS time,
         ['red', 'green', 'blue'][1 + (hash(i) % 3)::INTEGER] AS arm, (hash(-i) % 100 < 3)::INTEGER AS reward
@@ -32,6 +33,12 @@ COLUMNS = (
 RUNNING = f"""
     SELECT time, arm, count(*) OVER so_far * 9 AS trials, sum(reward) OVER so_far AS reward
     FROM ({IMPRESSIONS}) WINDOW so_far AS (PARTITION BY arm ORDER BY time ROWS UNBOUNDED PRECEDING)
+"""
+ORDERS = f"SELECT time, arm, reward * (1 + hash(id) % 9000) / 100 AS amount FROM ({VISITS})"
+VISITORS = f"""
+    SELECT * EXCLUDE id, 0.3333 AS probability, ['phone', 'desktop'][1 + (hash(id, 1) % 2)::INTEGER] AS device,
+        hash(id, 2) % 200 AS basket
+    FROM ({VISITS})
 """
 BY_DAY = "time::DATE, arm, count(*), sum(reward)"
 # What is measured, the files' names and rows, how their times are written, and what DuckDB selects.
@@ -69,6 +76,7 @@ FILES = [
         "time::DATE, filename, count(*), sum(reward)",
     ),
     ("a column per arm", ["columns.csv"], COLUMNS, "", "count(*), sum(COLUMNS('ad_.*'))"),
+    ("amounts", ["orders.csv"], ORDERS, ISO, "time::DATE, arm, count(*), sum(amount)"),
     ("running totals", ["running.csv"], RUNNING, ISO, "time::DATE, arm, max(trials), max(reward)"),
 ]
 
@@ -82,9 +90,9 @@ def write(path, query, pattern, rows):
     return path
 
 
-def analyze(*paths):
+def analyze(*words, command="analyze"):
     """Run the command, and return its peak memory in MB."""
-    command = [sys.executable, "-m", "adswitch", "analyze", *paths, "--json"]
+    command = [sys.executable, "-m", "adswitch", command, *words, "--json"]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = status
@@ -121,4 +129,13 @@ def measure(quick):
         large, small = folder / "iso.csv", write(folder / "tenth.csv", IMPRESSIONS, ISO, count // 10)
         times = [fastest(partial(analyze, path), repeats) for path in (large, small)]
         rows.append(row(f"`analyze`, {count:,} rows", times[0], "a tenth of the rows", times[1], "s", 10))
+        logs = [write(folder / f"{size}.csv", VISITORS, ISO, size) for size in (count // 10, count // 100)]
+        for command, *words in (
+            ("analyze", "--context", "device,basket"),
+            ("replay",),
+            ("replay", "--context", "device,basket"),
+        ):
+            times = [fastest(partial(analyze, log, *words, command=command), repeats) for log in logs]
+            work = f"`{' '.join([command, *words])}`, {count // 10:,} rows"
+            rows.append(row(work, times[0], "a tenth of the rows", times[1], "s", 10))
     return rows

@@ -10,6 +10,8 @@ from benchmarks.speed.peers import PYMAB, pymab_policy, river_policy
 from benchmarks.speed.simulation import ARMS, means
 from benchmarks.speed.timing import fastest, row
 
+HEADLINES = r"^tracker, (10 arms|4 arms and 5 )|3 arms, 1,000,000"
+
 
 def ours(name, rates, draws):
     policy = adswitch.make(name, len(rates), horizon=len(draws), seed=1)

@@ -20,6 +20,7 @@ from benchmarks.speed.timing import row
 from tests.service import postgres
 from tests.service.servers import CLIENT, Process, wait_for
 
+HEADLINES = r"^Decisions(, 64 connections| in batches of 1,000| from one Python client, SQLite)"
 ARMS = [f"arm {number}" for number in range(10)]
 REFERENCE = "FastAPI, one SQLite commit a request"
 BATCH = 1000
@@ -59,8 +60,8 @@ def experiment(server, arms=ARMS, **settings):
     return name, f"{server.url}/v1/experiments/{name}/decisions"
 
 
-def on_new_experiment(server, seconds, arms=ARMS, **options):
-    name, url = experiment(server, arms, attributes=options.get("attributes"), **STEADY)
+def on_new_experiment(server, seconds, arms=ARMS, rewards="click", **options):
+    name, url = experiment(server, arms, rewards=rewards, attributes=options.get("attributes"), **STEADY)
     run = load(url, seconds, **options)
     server.admin.delete(f"/v1/experiments/{name}").raise_for_status()
     return run
@@ -100,6 +101,7 @@ def against_the_reference(server, reference_url, seconds, rounds):
         "Decisions in batches of 1,000": (batches, 1 / 20),
         "Decisions in batches, each with a new visitor": (batches | {"visitors": True}, None),
         "Decisions among 1,000 arms": ({"arms": [f"arm {number}" for number in range(1000)]}, None),
+        "Decisions for revenue": ({"rewards": "amount"}, 1 / 3),
         WITH_ATTRIBUTES: ({"attributes": ["device", "returning", "country", "source", "basket"]}, None),
     }
     theirs, ours = [], {work: [] for work in cases}
@@ -199,7 +201,7 @@ def as_the_ledger_grows(folder, sizes, rounds):
 
 
 def on_postgres(servers, reference_url, seconds):
-    """The costs that docs/operations.md builds on."""
+    """The costs of a transaction, a decision and a request, which bound an experiment's traffic."""
     first, cost, unit = servers[0], load(reference_url, seconds).microseconds, "µs a decision"
     for work, options in {
         "One decision a transaction": {"connections": 1},

@@ -62,7 +62,8 @@ def c_costs(rounds):
 def peak_megabytes():
     script = """
 import adswitch, pathlib, re
-adswitch.simulate(adswitch.Scenario([0.7, 0.3], horizon=20_000), ["ucb", "adswitch", "tracker"], runs=1000)
+
+HEADLINES = r"^(ucb|tracker), 10 arms"adswitch.simulate(adswitch.Scenario([0.7, 0.3], horizon=20_000), ["ucb", "adswitch", "tracker"], runs=1000)
 print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
 """
     return int(subprocess.check_output([sys.executable, "-c", script])) / 1000
@@ -85,7 +86,10 @@ def measure(quick):
             rows.append(row(f"{name}, {arms:,} arms", *costs, UNIT, 0.2 if name == "glr-klucb" else 0.1))
     for name, horizon, runs in (("tracker", 200_000, 100), ("ucb", LONG, 40), ("ucb", SHORT, 4000)):
         scenario = adswitch.Scenario(means(10), horizon=horizon)
-        two, one = (cost(name, scenario, runs, workers) for workers in (2, 1))
+        # In turns, since a shared machine gives both cores at once only now and then.
+        two, one = np.min(
+            [[cost(name, scenario, runs, workers) for workers in (2, 1)] for _ in range(3)], axis=0
+        )
         rows.append(
             row(f"{name}, {runs:,} runs of {horizon:,}, two workers", two, "one worker", one, UNIT, 1 / 1.8)
         )

@@ -10,6 +10,7 @@ from benchmarks.speed.python_calls import microseconds, ours, with_pymab
 from benchmarks.speed.simulation import ARMS, UNIT, cost, pymab_cost
 from benchmarks.speed.timing import fastest, row
 
+HEADLINES = r"track-and-stop, 4 arms"
 PROBLEMS = ([0.6, 0.4], [0.5, 0.45, 0.43, 0.4], [0.05, 0.03, 0.02], [0.5, *[0.3] * 19])
 COMMANDS = ("plan --base-rate 1% --difference 0.2% --daily-traffic 500", "identify 0.5 0.45 0.4")
 

@@ -50,8 +50,8 @@ def command(
 ) -> None:
     """Compare policies on a scenario or on your own click log.
 
-    SCENARIO is a TOML file or an example: swap (the default), headlines, drift, devices, payouts, shop
-    or steady.
+    SCENARIO is a TOML file or an example: swap (the default), headlines, offers, drift, devices, payouts,
+    shop or steady.
     """
     from adswitch.policies.registry import DEFAULT_POLICY
     from adswitch.reports import simulation_text as text

@@ -24,10 +24,20 @@ Delay: TypeAlias = float | Callable[[np.random.Generator, int], ArrayLike]
 
 @dataclass(frozen=True)
 class Poll:
-    """The experiment's `results` after this many `visitors`, and the reward lost to the best arm by then."""
+    """A look at a simulated experiment. The sums of reward are expected values, so they hold no luck.
+
+    Attributes:
+        visitors: How many have come so far.
+        earned: The reward of the arms that they were shown.
+        regret: How much more the best arm for each of them would have earned.
+        even_regret: The same for an even split.
+        results: What `Experiment.results` gave.
+    """
 
     visitors: int
+    earned: float
     regret: float
+    even_regret: float
     results: dict[str, Any]
 
 
@@ -72,7 +82,7 @@ def simulate_experiment(
     dice = Random(seed + 1)
     experiment = Experiment(scenario.arms, seed=seed, clock=lambda: now[0], **settings)
     due: list[tuple[float, str, float]] = [(math.inf, "", 0.0)]
-    found, regret, first = [], 0.0, 0
+    found, sums, first = [], np.zeros(3), 0
     for stop in stops[1:].tolist():
         while first < stop:
             rounds = np.arange(first, min(first + BLOCK, stop))
@@ -95,9 +105,11 @@ def simulate_experiment(
                 while due[0][0] < time + step:
                     now[0], decision_id, value = heapq.heappop(due)
                     experiment.reward(decision_id, value)
-            regret += float((means.max(axis=1) - means[np.arange(len(rounds)), shown]).sum())
+            earned, best = means[np.arange(len(rounds)), shown].sum(), means.max(axis=1).sum()
+            sums += earned, best - earned, best - means.mean(axis=1).sum()
             first += len(rounds)
-        found.append(Poll(stop, regret, experiment.results()))
+        earned, regret, even_regret = sums.tolist()
+        found.append(Poll(stop, earned, regret, even_regret, experiment.results()))
     return found
 
 

@@ -5,7 +5,7 @@ from adswitch.compiled import State
 
 class Values:
     # How often arms change, and by how much. Sizes are standard deviations of the log odds.
-    fresh_changes: float = 0.32
+    fresh_changes: float = 0.37
     nudges: float = 0.12
     nudge_size: float = 0.28
     trust_in_changes: float = 0.63
@@ -20,14 +20,13 @@ class Values:
     trust_in_evidence: float = 0.34
     restless_evidence: float = 3.8
     restless_rate: float = 28.0
-    duel_changes: float = 0.28
+    duel_changes: float = 0.34
     recent_rounds: float = 270.0
     # The split
     exploration: float = 0.33
     leader_doubt: float = 0.29
     age_renewal: float = 0.055
     leader_renewal: float = 0.19
-    rival_renewal: float = 0.99
     lag_caution: float = 8.4
     lag_floor: float = 2.4
     batch_age: float = 2.9

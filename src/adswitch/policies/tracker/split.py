@@ -70,7 +70,7 @@ class Split(State):
                 gain, pace, growth, chance = model.prospects(arm, leader, lag)
                 information, own_renewal = (
                     worth[arm] * (pace + gap * gap / (1 + 4 * stretch * model.order_noise / lead)),
-                    renewal + constants.rival_renewal * growth,
+                    renewal + growth,
                 )
                 weight = rival_weight(constants, gain / gap, information, own_renewal, lag)
                 weight = min(
