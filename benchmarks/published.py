@@ -2,6 +2,10 @@
 
 The problems, the sampler and the figures are those of Besson, Kaufmann, Maillard and Seznec, "Efficient
 Change-Point Detection for Tackling Piecewise-Stationary Bandits", JMLR 23(77), 2022.
+
+GLR-klUCB has less regret on problem 3 than the paper reports. The paper's experiments run the test in every
+tenth round, and round the exploration period down, to 100 on this problem. Until the first restart, their
+tests then never fall on a round that explores. Ours tests after every reward.
 """
 
 import argparse

@@ -1,7 +1,4 @@
-"""The error rate and the power of `judge` on generated logs: python -m benchmarks.verdict
-
-Prints the two tables of docs/statistics.md.
-"""
+"""The error rate and the power of `judge` on generated logs: python -m benchmarks.verdict"""
 
 import numpy as np
 

@@ -1,7 +1,9 @@
-"""What the theory promises, as functions. docs/bounds.md has the formulas.
+"""What the theory promises, as functions.
 
-`variance` is the sub-Gaussian parameter σ² of a reward: 1/4 is sharp for rewards in [0, 1]. `means` lists
-each arm's mean. Regret is pseudo-regret, and a `rate` is a bound whose constant factor is not known.
+T is `horizon`, K `arms`, n `pulls`, δ `delta` and L `changes`. σ² is `variance`, the sub-Gaussian parameter
+of a reward: 1/4 is sharp for rewards from 0 to 1. `means` lists each arm's mean, Δ is an arm's gap to the
+best mean μ*, sums run over the arms with a gap, and kl is the divergence between two coins. Regret is
+pseudo-regret, and a `rate` is a bound whose constant factor is not known.
 """
 
 import math
@@ -21,18 +23,18 @@ from adswitch.stats.weights import Weights
 
 
 def subgaussian_tail(deviation: float, variance: float) -> float:
-    """The most that P(X ≥ `deviation`) can be."""
+    """exp(−deviation² / 2σ²), the most that P(X ≥ `deviation`) can be."""
     deviation = checks.number("deviation", deviation, 0)
     return math.exp(-deviation * deviation / (2 * checks.positive("variance", variance)))
 
 
 def hoeffding_tail(deviation: float, pulls: int, variance: float = 0.25) -> float:
-    """The largest chance that a sample mean lies `deviation` or more above the true one."""
+    """exp(−n deviation² / 2σ²), the largest chance that a sample mean is that far above the true one."""
     return subgaussian_tail(deviation, checks.positive("variance", variance) / checks.whole("pulls", pulls))
 
 
 def confidence_radius(pulls: int, horizon: int, variance: float = 0.25) -> float:
-    """The radius that `ucb` and `successive-elimination` use. It fails with probability at most 2 / T⁴.
+    """√(8σ² ln T / n), as in `ucb`. It fails with probability at most 2 / T⁴.
 
     >>> round(confidence_radius(100, 10_000), 6)
     0.429193
@@ -43,14 +45,14 @@ def confidence_radius(pulls: int, horizon: int, variance: float = 0.25) -> float
 def hoeffding_interval(
     mean: float, pulls: int, delta: float = 0.05, variance: float = 0.25
 ) -> tuple[float, float]:
-    """Misses the true mean with probability at most `delta`, if `pulls` was fixed in advance."""
+    """mean ± √(2σ² ln(2/δ) / n). It misses with probability at most δ, if n was fixed in advance."""
     mean = checks.number("mean", mean, 0, 1)
     width = math.sqrt(2 * checks.positive("variance", variance) * _level(pulls, delta))
     return max(mean - width, 0.0), min(mean + width, 1.0)
 
 
 def kl_interval(mean: float, pulls: int, delta: float = 0.05) -> tuple[float, float]:
-    """Promises what `hoeffding_interval` does, and is far narrower near 0 and 1.
+    """All q with n kl(mean, q) ≤ ln(2/δ): the same promise, and far narrower near 0 and 1.
 
     >>> [round(end, 4) for end in kl_interval(0.01, 10_000)]
     [0.0075, 0.0129]
@@ -66,7 +68,7 @@ def kl_interval(mean: float, pulls: int, delta: float = 0.05) -> tuple[float, fl
 
 
 def follow_the_leader_regret(means: ArrayLike) -> float:
-    """For two arms, at any horizon."""
+    """Δ + 2/Δ, for two arms at any horizon."""
     if len(steady_means(means)) != 2:
         raise ValueError("the bound of follow-the-leader is for two arms")
     return sum(gap + 2 / gap for gap in _gaps(means))
@@ -75,23 +77,25 @@ def follow_the_leader_regret(means: ArrayLike) -> float:
 def explore_then_exploit_regret(
     arms: int, horizon: int, pulls: int | None = None, variance: float = 0.25
 ) -> float:
-    """For any means; by default with the `pulls` that the policy takes."""
+    """Kn + 2T √(8σ² ln T / n) + 2/T² for any means, by default with the n that the policy takes."""
     pulls = ExploreThenExploit(_arms(arms), horizon=horizon, pulls=pulls, variance=variance).pulls
     return arms * pulls + 2 * confidence_radius(pulls, horizon, variance) * horizon + 2 / horizon**2
 
 
 def successive_elimination_regret(means: ArrayLike, horizon: int, variance: float = 0.25) -> float:
+    """Σ (128σ² ln T / Δ + Δ) + 2/T."""
     return _logarithmic_regret(128, means, horizon, variance)
 
 
 def ucb_regret(means: ArrayLike, horizon: int, variance: float = 0.25) -> float:
+    """Σ (32σ² ln T / Δ + Δ) + 2/T."""
     return _logarithmic_regret(32, means, horizon, variance)
 
 
 def lai_robbins(means: ArrayLike, horizon: int | None = None) -> float:
-    """The least regret on clicks as T grows, over ln T. With a horizon: that constant times ln T.
+    """ln T Σ Δ / kl(μ, μ*), or the sum alone without a horizon.
 
-    `klucb` and `thompson` reach it in the limit.
+    It is the least regret on clicks as T grows, which `klucb` and `thompson` reach in the limit.
 
     >>> round(lai_robbins([1 / 3, 1 / 2]), 2)
     2.94
@@ -104,37 +108,39 @@ def lai_robbins(means: ArrayLike, horizon: int | None = None) -> float:
 
 
 def adswitch_rate(horizon: int, changes: int) -> float:
+    """ln T √((L + 1) T)."""
     return _log(horizon) * math.sqrt((checks.whole("changes", changes, 0) + 1) * horizon)
 
 
 def adswitch_k_rate(arms: int, horizon: int, changes: int) -> float:
+    """√(K (L + 1) T ln T)."""
     return adswitch_rate(horizon, changes) * math.sqrt(_arms(arms) / _log(horizon))
 
 
 def drift_rate(arms: int, horizon: int, variation: float) -> float:
-    """That of `adswitch-k` when the means move by `variation` in all, leaving out logarithms."""
+    """(KV)^(1/3) T^(2/3) + √(KT): that of `adswitch-k` for the variation V, without logarithms."""
     arms, horizon = _arms(arms), checks.whole("horizon", horizon)
     return math.cbrt(arms * checks.number("variation", variation, 0) * horizon**2) + math.sqrt(arms * horizon)
 
 
 def change_count(means: Scenario | ArrayLike) -> int:
-    """L, of a scenario or of a table with each round's means."""
+    """L, the rounds in which a mean moves, of a scenario or of a table with each round's means."""
     return _scenario(means).change_count
 
 
 def variation(means: Scenario | ArrayLike) -> float:
-    """V, of a scenario or of a table with each round's means."""
+    """V, the sum of each round's largest move of a mean, of a scenario or of such a table."""
     return _scenario(means).variation
 
 
 def naive_pulls(arms: int, epsilon: float, delta: float = 0.05, variance: float = 0.25) -> int:
-    """Of all arms together."""
+    """The whole schedule of `naive`, over all arms."""
     variance = checks.positive("variance", variance, high=1e6)
     return sample_sizes.total_pulls(sample_sizes.naive_phases(*_goal(arms, epsilon, delta), variance))
 
 
 def median_elimination_pulls(arms: int, epsilon: float, delta: float = 0.05) -> int:
-    """Of all arms together."""
+    """The whole schedule of `median-elimination`, over all arms."""
     return sample_sizes.total_pulls(sample_sizes.median_elimination_phases(*_goal(arms, epsilon, delta)))
 
 
@@ -153,7 +159,7 @@ def characteristic_time(means: ArrayLike) -> float:
 
 
 def fewest_pulls(means: ArrayLike, delta: float = 0.05) -> float:
-    """No method that errs with probability at most `delta` on all click rates needs fewer on average."""
+    """T* kl(δ, 1 − δ). No method that keeps δ at all click rates needs fewer pulls on average."""
     delta = checks.fraction("delta", delta)
     evidence = (1 - 2 * delta) * (math.log1p(-delta) - math.log(delta))
     return characteristic_time(means) * evidence if delta < 0.5 else 0.0

@@ -10,7 +10,12 @@ from adswitch.policies import registry, storage
 
 
 def from_bytes(saved: bytes, clock: Callable[[], float] = time.time) -> Any:
-    """The policy or experiment that `to_bytes` described. Only an experiment uses the `clock`."""
+    """Like `load`, without a file.
+
+    Args:
+        saved: What `to_bytes` returned.
+        clock: For an experiment, any function that gives the time in seconds.
+    """
     with storage.decoding(saved, "policy") as (description, _):
         is_experiment = "experiment" in description
     if not is_experiment:
@@ -21,7 +26,12 @@ def from_bytes(saved: bytes, clock: Callable[[], float] = time.time) -> Any:
 
 
 def load(path: str | PathLike[str], clock: Callable[[], float] = time.time) -> Any:
-    """The policy or experiment that `save` wrote. It continues exactly as the saved one would."""
+    """Read a policy or an experiment. It continues exactly as the saved one would.
+
+    Args:
+        path: A file that `save` wrote.
+        clock: For an experiment, any function that gives the time in seconds.
+    """
     try:
         return from_bytes(Path(path).read_bytes(), clock)
     except ValueError as error:

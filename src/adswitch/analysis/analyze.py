@@ -178,11 +178,15 @@ def analyze(
     progress: Progress | None = None,
     **options: Unpack[LogOptions],
 ) -> Analysis:
-    """Analyse a log, given as `read_log` takes it or returns it.
+    """Say which arm is best now, when that changed, and how to split the next period's traffic.
 
-    The chance of ever naming a wrong best arm or a false change is at most `error_rate`, however often a
-    growing log is analysed. docs/statistics.md has the method and what it assumes. The traffic is checked
-    against `expect_split`, such as [90, 10] or "even", and against the log's own probabilities.
+    Args:
+        sources: A path, a DataFrame, a list of them, or what `read_log` returned.
+        error_rate: The largest chance of ever naming a wrong best arm or a false change, however often a
+            growing log is analysed. docs/statistics.md says what that assumes.
+        expect_split: The planned split, such as [90, 10] or "even", to check the traffic against.
+        progress: Is called with the finished share, from 0 to 1.
+        options: How to read the log, such as `arm="banner"`. docs/log-files.md lists them.
     """
     error_rate = checks.fraction("the error rate", error_rate)
     if isinstance(sources, Log) and options:

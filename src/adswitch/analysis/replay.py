@@ -30,9 +30,18 @@ CURVE_POINTS = 200
 
 @dataclass(frozen=True, eq=False)
 class PolicyValue:
-    """Estimates of a policy's mean reward per decision. `rejection` is None if it had too few `rounds`.
+    """Estimates of a policy's mean reward per decision, from rewards r with weights w.
 
-    `curve` is the self-normalised estimate up to each of the rows `Replay.curve_rows`.
+    The intervals are Wilson's, for the effective sample size (Σw)² / Σw², or for fewer rows where the
+    estimate's own variance calls for it.
+
+    Attributes:
+        ips: Σwr / rows.
+        snips: Σwr / Σw.
+        rejection: The mean reward of the accepted rows, with those whose probability is below the pace
+            weighted up. None if they are worth fewer than 30.
+        rounds: How many rows the policy learned from.
+        curve: `snips` up to each of the rows `Replay.curve_rows`.
     """
 
     ips: Rate
@@ -87,9 +96,16 @@ def replay(
     progress: Progress | None = None,
     **options: Unpack[LogOptions],
 ) -> Replay:
-    """Estimate what each policy would have earned on a log with one row per decision and its probability.
+    """Estimate what other policies would have earned on a log of decisions with their probabilities.
 
     Raises ValueError where the log cannot support an estimate. docs/statistics.md has the estimators.
+
+    Args:
+        sources: A path, a DataFrame, or a list of them.
+        policies: Their specs.
+        seed: Makes the estimates repeatable.
+        progress: Is called with the finished share, from 0 to 1.
+        options: How to read the log, such as `arm="banner"`. docs/log-files.md lists them.
     """
     from adswitch.analysis.tape import Tape, play, play_with_attributes
     from adswitch.policies.registry import builder, for_amounts, make

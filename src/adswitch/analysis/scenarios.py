@@ -12,10 +12,14 @@ from adswitch.simulation.scenario import Scenario
 
 
 def scenario_from_log(log: Log, arms: str | Sequence[object] | None = None) -> Scenario:
-    """Each period's rates become a segment with as many rounds as the chosen `arms` had trials in it.
+    """Turn each period's rates into a stretch with as many rounds as the arms had trials in it.
 
-    An arm without traffic in a period keeps its last rate; before its first traffic it has its first rate.
-    An arm that never had traffic is left out, unless it is asked for by name.
+    An arm without traffic in a period keeps its last rate, and before its first traffic it has its first
+    rate.
+
+    Args:
+        log: What `read_log` returned.
+        arms: The arms to keep. By default, all that ever had traffic.
     """
     total = dict(zip(log.arms, log.trials.sum(axis=0), strict=True))
     names = [name for name in log.arms if total[name]] if arms is None else pick_arms(arms, log.arms)

@@ -1,4 +1,10 @@
-"""Play a policy along logged decisions, compiled."""
+"""Play a policy along logged decisions, compiled.
+
+The pace is the log's smallest probability, ignoring the slimmest 5% of the chances to show an arm, and the
+policy's horizon is the pace times the rows. A row has the weight π/p, where p is its logged probability and π
+the chance that the policy's waiting choice had of being the row's arm. Where π has no closed form, it is 1 if
+the choice is that arm and otherwise 0.
+"""
 
 import math
 import random

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adswitch.assessment.counts import Counts
+from adswitch.assessment.weighting import plain_counts
 from adswitch.stats.amounts import Coins, powers, without_freaks
 from adswitch.stats.noise import Floats
 from adswitch.stats.verdict import Takeover
@@ -151,8 +152,11 @@ class Tally:
             weighted = np.where(cut, rewards * sums[WEIGHTS] / np.maximum(trials, 1), weighted).clip(0)
             coins = Coins.matching(trials, sums[ORDERS], rewards, squares)
         if randomised:
-            scale = sums[WEIGHTS] / np.maximum(sums[SQUARED_WEIGHTS], 1)
-            trials, rewards = scale * sums[WEIGHTS], scale * weighted
+            due = np.ones(trials.shape[1:]) if maturity is None else maturity
+            trials, rewards = plain_counts(
+                trials, sums[WEIGHTS], sums[SQUARED_WEIGHTS], weighted, self.starts, due
+            )
+            rewards = rewards if coins else np.minimum(rewards, trials)
         counts = Counts(trials, rewards, randomised, maturity)
         return counts.as_flips(coins) if coins else counts
 

@@ -18,10 +18,12 @@ MOST_DECISIONS = 1_000_000  # Beyond these, sums by period tell as much as singl
 
 
 def read_log(sources: Sources, *, progress: Progress | None = None, **options: Unpack[LogOptions]) -> Log:
-    """Total a log by period and arm.
+    """Total a log by period and arm. What cannot be read in just one way raises a ValueError.
 
-    `sources` is a path, a DataFrame, or a list of them. The options are the command line's, described in
-    docs/log-files.md. Whatever cannot be read in just one way raises a ValueError that names the cause.
+    Args:
+        sources: A path, a DataFrame, or a list of them.
+        progress: Is called with the finished share, from 0 to 1.
+        options: How to read the log, such as `arm="banner"`. docs/log-files.md lists them.
     """
     with open_engine((options := checked(options)).get("timezone"), progress) as engine:
         totals = _total(engine, sources, options, decisions=False)

@@ -40,7 +40,21 @@ class Tracking:
 
 @dataclass(frozen=True)
 class Plan:
-    """docs/identify.md defines each figure."""
+    """What `plan` was asked, and what each method needs, in `visitors` and `days`.
+
+    The needs of `naive` and `median-elimination` are exact. That of `track-and-stop` solves t = T* β(t) for
+    its threshold β, and is too low for the practical threshold with many arms. `explore-then-exploit` is an
+    even split, sized by the normal approximation. It can undercut the lower bound, since it trusts the given
+    rates.
+
+    Attributes:
+        experiment: For a default experiment to confirm the best arm in half of the runs.
+        methods: The mean need of each, with `unlucky` and a `spec` for `make`. Empty for amounts.
+        lower_bound: The least mean need of any method whose error rate holds at all click rates.
+        findable_difference: The smallest that `track-and-stop` finds in `days` on average, if any.
+        tracking: For AdSwitch to `learn` one leader, and to `notice` that it has traded rates with another
+            arm. Its `horizon` is `days` of traffic, or four times `learn` if that is more.
+    """
 
     base_rate: float
     difference: float
@@ -67,11 +81,18 @@ def plan(
     rewards: Rewards = "click",
     order_spread: float = 1.0,
 ) -> Plan:
-    """What it takes if one arm's click rate is `base_rate + difference` and all others' is `base_rate`.
+    """Say how much traffic it takes to find the best arm.
 
-    `delta` is the chance of a wrong answer that you accept, and `days` how long you can wait. With
-    `rewards="amount"`, the rates are the shares of visitors who buy, larger orders count as more buyers, and
-    `order_spread` is the standard deviation of an order's logarithm.
+    Args:
+        base_rate: The click rate of all arms but one.
+        difference: How much higher that one's rate is; at least 0.000001.
+        arms: How many, from 2 to 1,000.
+        daily_traffic: Visitors a day.
+        delta: The chance of a wrong answer that you accept, from 1e-9 to 0.4.
+        days: How long you can wait.
+        rewards: With "amount", the rates are the shares of visitors who buy, and larger orders count as more
+            buyers.
+        order_spread: For amounts, the standard deviation of an order's logarithm.
 
     >>> small_site = plan(0.01, 0.002, daily_traffic=500)
     >>> round(small_site.lower_bound.days), round(small_site.methods["track-and-stop"].days)

@@ -33,6 +33,12 @@ class Policy:
     """Chooses arms and learns from rewards between 0 and `top_reward`.
 
     Updates may lag behind the choices: each choice gets one, in the order of the choices.
+
+    Args:
+        arms: Their names, or a count.
+        horizon: The number of rounds that you expect, if the policy needs it.
+        seed: Makes the choices repeatable.
+        parameters: A subclass's own arguments, which are saved with it.
     """
 
     name: ClassVar[str]

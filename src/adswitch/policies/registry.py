@@ -45,7 +45,12 @@ def policy_names() -> list[str]:
 
 
 def register(name: str, policy: Callable[..., Any]) -> None:
-    """Let specs name a class of your own, which takes `arms`, `horizon` and `seed`."""
+    """Let specs name a class of your own.
+
+    Args:
+        name: What specs will call it.
+        policy: A class that takes `arms`, `horizon` and `seed`.
+    """
     if isinstance(_POLICIES.get(name), str):
         raise ValueError(f"{name!r} is the name of a built-in policy")
     _POLICIES[name] = policy
@@ -115,7 +120,14 @@ def make(
     seed: int | None = None,
     **parameters: object,
 ) -> Any:
-    """Build the policy that `spec` names. For static types, call its class instead.
+    """Build a policy by its name. For static types, call its class instead.
+
+    Args:
+        spec: A name, perhaps with parameters, as in "adswitch:c1=8".
+        arms: Their names, or a count.
+        horizon: The number of rounds that you expect, if the policy needs it.
+        seed: Makes the choices repeatable.
+        parameters: The policy's own, which its class lists.
 
     >>> make("adswitch:c1=8", arms=["red", "blue"], horizon=10_000, c2=4)
     AdSwitch(arms=['red', 'blue'], horizon=10000, c1=8, c2=4)

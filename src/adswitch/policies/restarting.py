@@ -1,6 +1,8 @@
 """Join a change detector to a policy that can forget.
 
-A pair is a subclass of `RestartingState` that only annotates `inner` and `detector`.
+A pair is a subclass of `RestartingState` that only annotates `inner` and `detector`; the tests do that for
+Thompson sampling. Every restart is an entry of `changes`, even if the best arm stayed the same. Its
+`previous` is the arm with the most rewards on record, and its `best` is None.
 """
 
 import math

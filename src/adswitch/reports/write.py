@@ -9,7 +9,12 @@ from adswitch.simulation.results import Results
 
 
 def write_report(result: Results | Analysis | Replay, path: str | PathLike[str]) -> None:
-    """Write the result of `simulate`, `analyze` or `replay` as one self-contained HTML file."""
+    """Write one HTML file that opens offline.
+
+    Args:
+        result: That of `simulate`, `analyze` or `replay`.
+        path: Where to write it.
+    """
     if isinstance(result, Analysis):
         analysis.write_report(result, path)
     elif isinstance(result, Replay):

@@ -18,7 +18,11 @@ SEED = 7
 
 
 def check_policy(policy: str | Builder, arms: int = 2) -> None:
-    """Raise AssertionError, naming the broken rule, unless `policy` (a spec or a class) conforms.
+    """Raise AssertionError, naming the broken rule, unless a policy keeps the contract.
+
+    Args:
+        policy: A spec or a class.
+        arms: How many to try it with.
 
     >>> check_policy("ucb", arms=3)
     """

@@ -16,7 +16,11 @@ MOST_BYTES = 20_000_000
 
 
 def load_scenario(source: str | PathLike[str], folder: str | PathLike[str] = ".") -> Scenario:
-    """A built-in example by its name, or a TOML file whose keys are the arguments of `Scenario`.
+    """Read a scenario.
+
+    Args:
+        source: The name of an example, or a TOML file whose keys are the arguments of `Scenario`.
+        folder: Where a relative path starts.
 
     >>> load_scenario("swap")
     <Scenario 'Two ads swap places three times': 2 arms, 200,000 rounds>

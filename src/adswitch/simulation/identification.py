@@ -34,7 +34,16 @@ ROUNDING = 1e-12  # Means closer than this are equal.
 
 @dataclass(frozen=True)
 class Found:
-    """The arrays have one entry per run."""
+    """The outcome of some searches. `summary()` gives their means.
+
+    Attributes:
+        arm: Each run's answer, counted from 0; -1 if the budget ran out.
+        pulls: Each run's pulls.
+        wrong: Whether a run named an arm more than `epsilon` below the best or, without `epsilon`, any worse
+            arm.
+        shares: Each arm's share of all pulls.
+        promise: The method's `delta`, budget and threshold.
+    """
 
     arm: NDArray[np.int64]  # the answer, or -1 if the budget ran out first
     pulls: NDArray[np.int64]
@@ -68,10 +77,19 @@ def identify(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Found:
-    """Run an identification method `runs` times on arms with these means, each for at most `budget` pulls.
+    """Simulate a search for the best arm many times.
 
-    `track-and-stop` need not end if the best mean is tied, so it then has a budget of 100,000 by default.
-    `rewards` is as for `Scenario`; the other arguments are as for `simulate`.
+    Args:
+        means: Each arm's mean reward.
+        policy: The spec of an identification method.
+        runs: How many searches.
+        seed: Makes them repeatable.
+        budget: The most pulls in one search. If the best mean is tied, `track-and-stop` need not end, so it
+            then gets 100,000 by default.
+        rewards: As for `Scenario`.
+        workers: Threads, by default one per core. No result depends on it.
+        executor: Any `concurrent.futures.Executor`, in place of threads.
+        progress: Is called with the finished share, from 0 to 1.
 
     >>> found = identify([0.2, 0.7, 0.5], "naive:gap=0.2", runs=3)
     >>> found.arm, found.pulls

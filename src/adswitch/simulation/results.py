@@ -50,7 +50,21 @@ class RunTotals:
 
 
 class PolicyResult:
-    """One policy's runs. docs/simulate.md defines each measure."""
+    """One policy's runs.
+
+    Attributes:
+        regret: By run, the best mean less the played arm's mean, summed over the rounds.
+        realised_regret: By run, the rewards that each round's best arm drew, less those received. The best
+            arm is the one with the highest mean, not the luckiest in hindsight.
+        reward: By run, the rewards received.
+        curves: By run and step, the regret after each of `rounds`, which are 200 even steps.
+        share, share_error: By step and arm, the mean share of the traffic and its standard error.
+        changes: By run, the rounds at which the policy reported a change.
+        delays: By run and change of the best arm, the rounds until the next report. NaN if another such
+            change or the end came first.
+        false_alarms: By run, the reports that no change of any mean accounts for. Drift changes the means in
+            every round.
+    """
 
     def __init__(self, scenario: Scenario, tallies: Iterable[RunTotals]) -> None:
         self.scenario = scenario

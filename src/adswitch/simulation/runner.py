@@ -39,11 +39,18 @@ def simulate(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Results:
-    """Play each policy `runs` times.
+    """Play each policy on the scenario many times.
 
-    A policy is a spec or a class that takes `arms`, `horizon` and `seed`; a mapping also gives each a label.
-    Rewards arrive `delay` rounds late, and only after every `batch` rounds. Runs are spread over `workers`
-    threads (by default one per core) or over `executor`; neither changes a result.
+    Args:
+        scenario: Each arm's mean reward in each round.
+        policies: Specs, or classes that take `arms`, `horizon` and `seed`. A mapping gives each a label.
+        runs: Of each policy.
+        seed: Makes the runs repeatable. All policies meet the same luck.
+        delay: Rewards arrive this many rounds late.
+        batch: Rewards arrive together, after this many rounds.
+        workers: Threads, by default one per core. No result depends on it.
+        executor: Any `concurrent.futures.Executor`, in place of threads.
+        progress: Is called with the finished share, from 0 to 1.
 
     >>> scenario = Scenario(means=[0.9, 0.1], horizon=10_000, rewards="constant")
     >>> simulate(scenario, ["ucb"], runs=2)["ucb"].regret.round(1)

@@ -16,14 +16,22 @@ LARGEST_MEAN = 1e12
 
 
 class Scenario:
-    """From round `starts[segment]` on, arm `a` pays `means[segment][a]` on average.
+    """What each arm pays in each round. Time is cut into stretches, each with its own means.
 
-    `drift`, for all segments or as one flag each, makes the means glide in a straight line to those of the
-    next segment. `rewards` is "bernoulli" (a click or none), "beta" (an amount in [0, 1], which is the
-    steadier the higher `concentration` is), "constant" (the mean itself) or "amount" (money). With "amount",
-    `means` is the revenue per visitor, a share `buyers` of them orders, and the logarithm of an order has the
-    standard deviation `order_spread`. `buyers` is one number, one for each arm, or a table like `means`.
-    In place of `means`, `visitors` lists kinds of visitors, each with a `context`, a `share` and `means`.
+    Args:
+        means: One row per stretch, with one mean per arm. For amounts it is the revenue per visitor.
+        starts: Each stretch's first round, counted from 0.
+        horizon: The rounds in a run.
+        drift: Whether the means glide in a straight line to the next stretch's. One flag, or one per stretch.
+        rewards: "bernoulli" (a click or none), "beta" (a number from 0 to 1), "constant" (the mean itself) or
+            "amount" (money).
+        concentration: For "beta", the variance is mean × (1 − mean) / (1 + `concentration`).
+        buyers: For "amount", the share of visitors who order. One number, one per arm, or a table like
+            `means`.
+        order_spread: For "amount", the standard deviation of an order's logarithm.
+        visitors: In place of `means`, kinds of visitors, each with a `context`, a `share` and `means`.
+        arms: Their names.
+        name: The title of a report.
 
     >>> swap = Scenario(means=[[0.75, 0.25], [0.25, 0.75]], starts=[0, 500], horizon=1000)
     >>> swap.change_count, swap.variation, swap.best_arm_changes

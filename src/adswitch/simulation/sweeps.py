@@ -31,7 +31,14 @@ def sweep(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> dict[str, NDArray[Any]]:
-    """Run the sweep in a TOML file. Return tidy columns with one row per run."""
+    """Run every combination in a TOML file, and return columns with one row per run.
+
+    Args:
+        path: The file. docs/simulate.md shows its keys.
+        workers: Threads, by default one per core. No result depends on it.
+        executor: Any `concurrent.futures.Executor`, in place of threads.
+        progress: Is called with the finished share, from 0 to 1.
+    """
     with reading_toml(Path(path)) as settings:
         comparisons = _comparisons(settings, Path(path).parent)
     specs = {spec: parse_spec(spec) for spec in comparisons[0].builders}

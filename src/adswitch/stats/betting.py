@@ -1,7 +1,10 @@
 """Bet on each period's score that one of two arms is ahead. Wealth that passes a threshold shows a lead.
 
-If the arm is not ahead, the wealth has a mean of at most 1, so by Ville's inequality it ever reaches the
-threshold with a chance of at most 1 / threshold.
+A bet λ multiplies its wealth by exp(λ score − ψ(λ)), where ψ is the score's cumulant function in Bennett's
+form, which allows for the skew of small counts. The wealth is averaged over a range of bets and over the
+period in which the lead began, and the sizes of noise are combined as in a Bayes factor. If the arm is not
+ahead, the wealth has a mean of at most 1. So by Ville's inequality it ever reaches the threshold with a
+chance of at most 1 / threshold. After a lead is shown, only later periods can show its reversal.
 """
 
 import math

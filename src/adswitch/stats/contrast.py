@@ -1,7 +1,11 @@
 """How far one arm is ahead of another in each period.
 
-Arms are compared within a period only, so whatever moves them alike cancels. The method is set out in
-docs/statistics.md.
+Arms are compared within a period only, so whatever moves them alike cancels. Quiet periods are first joined
+until they hold about ten trials per arm. In each period, x is the first arm's reward beyond its share of both
+arms' total, and V is the hypergeometric variance of x, as in the Mantel-Haenszel test. Then x/V estimates the
+log odds ratio with variance 1/V + τ², where τ is the noise between periods. With the weight u = 1/(1 + Vτ²),
+the period has the score ux and the information uV, which stays below 1/τ² however many trials it has. x is
+clipped at three standard deviations plus one reward, so that a freak day counts for no more than a clear one.
 """
 
 from dataclasses import dataclass

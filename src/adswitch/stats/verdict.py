@@ -1,4 +1,12 @@
-"""Which arm is best now and when that changed, at an error rate that holds however often one looks."""
+"""Which arm is best now and when that changed, at an error rate that holds however often one looks.
+
+The best arm leads every rival. A rival is excused if it has had no traffic lately (in the last 14 periods, or
+the last tenth of the log if that is more), or if it has had under 0.2% of an even share and does not look
+better. It is never excused if it was the last to lead.
+
+A change is dated at the cut that best fits a steady deficit before and a steady lead after. Its range reaches
+back until the old leader is ahead by 2.3 standard errors, and forward until the new one is.
+"""
 
 import math
 from dataclasses import dataclass, replace

@@ -1,4 +1,8 @@
-"""A fixed schedule of phases, after each of which only the arms that did best in it go on."""
+"""A fixed schedule of phases, after each of which only the arms that did best in it go on.
+
+While a phase's rewards are late, its arms are played in turn, and the rewards of those extra choices are
+ignored.
+"""
 
 import math
 

@@ -9,7 +9,19 @@ from adswitch.stats.sample_sizes import median_elimination_phases
 class MedianElimination(Elimination):
     """Drops the worse half of the arms after each phase, so that its cost per arm has no ln K.
 
-    `epsilon`, `gap` and `delta` promise what they do for `Naive`, which is far cheaper at any real K.
+    It starts with ε/4 and δ/2. A phase pulls each arm ⌈4 ln(3/δ) / ε²⌉ times and keeps the better half,
+    rounded up; keeping all at or above the median would never end on ties. It then multiplies ε by 3/4 and
+    halves δ. `Naive` is far cheaper at any real K.
+
+    Args:
+        arms: Their names, or a count.
+        horizon: Not needed.
+        seed: Makes the choices repeatable.
+        epsilon: The answer is less than this below the best arm; 0.05 by default.
+        gap: In place of `epsilon`, if all other arms are known to trail by this much. The answer is then the
+            best arm.
+        delta: The largest chance of a wrong answer.
+        budget: Give up after this many pulls.
 
     >>> MedianElimination(10, epsilon=0.1, delta=0.05).planned_pulls
     1486689

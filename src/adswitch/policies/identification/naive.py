@@ -10,8 +10,17 @@ from adswitch.stats.sample_sizes import naive_phases
 class Naive(Elimination):
     """Pulls every arm ⌈8 `variance` ln(2K / `delta`) / `epsilon`²⌉ times, and names the best mean.
 
-    With probability 1 - `delta` the answer is less than `epsilon` below the best arm. If all other arms are
-    known to trail the best by `gap` or more, give that instead, and the answer is the best arm itself.
+    Args:
+        arms: Their names, or a count.
+        horizon: Not needed.
+        seed: Makes the choices repeatable.
+        epsilon: The answer is less than this below the best arm; 0.05 by default.
+        gap: In place of `epsilon`, if all other arms are known to trail by this much. The answer is then the
+            best arm.
+        delta: The largest chance of a wrong answer.
+        variance: The sub-Gaussian parameter of a reward. 0.25 is right for any reward from 0 to 1; textbooks
+            often use 1.
+        budget: Give up after this many pulls.
 
     >>> policy = Naive(["good", "poor"], epsilon=0.5)
     >>> while not policy.done:

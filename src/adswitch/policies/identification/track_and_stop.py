@@ -112,8 +112,20 @@ class TrackAndStopState(IdentifierState):
 class TrackAndStop(Identifier):
     """Pulls arms in the proportions that settle the question soonest, and stops when the evidence suffices.
 
-    With `threshold="proven"` it errs with probability at most `delta`. "practical" stops about three times
-    sooner, without a proof. If two arms share the best mean it may never stop, so give it a `budget`.
+    It pulls any arm with fewer than √t − K/2 of the t pulls so far, and otherwise the arm furthest behind its
+    optimal weight. Tied leaders share the weight. It stops when the leader's log-likelihood ratio against
+    every rival passes the threshold. Rewards that are no clicks are weighed as clicks with the same mean. A
+    choice that awaits its reward counts as a pull, but only rewards can stop it. It also takes rewards that
+    it did not ask for. A pull takes time in proportion to K.
+
+    Args:
+        arms: Their names, or a count.
+        horizon: Not needed.
+        seed: Makes the choices repeatable.
+        delta: The largest chance of a wrong answer.
+        threshold: "proven" is ln(2t(K − 1) / δ). "practical" is ln((ln t + 1) / δ), which stops about three
+            times sooner and has no proof.
+        budget: Give up after this many pulls. Without it, equal best means may never end.
 
     >>> policy = TrackAndStop(["good", "poor"], budget=1000)
     >>> while not policy.done:

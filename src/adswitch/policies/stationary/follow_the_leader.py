@@ -29,7 +29,13 @@ class FollowTheLeaderState(PolicyState):
 
 
 class FollowTheLeader(Policy):
-    """Plays the highest running mean. It sees every arm's reward in every round, so it is no bandit.
+    """Plays the highest running mean. It sees every arm's reward in every round, so it is for simulation
+    only.
+
+    Args:
+        arms: Their names, or a count.
+        horizon: Not needed.
+        seed: Makes the choices repeatable.
 
     >>> import adswitch
     >>> scenario = adswitch.Scenario([0.25, 0.75], horizon=1000, rewards="constant")

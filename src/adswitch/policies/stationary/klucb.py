@@ -1,4 +1,15 @@
-"""klUCB, on which most of the switching baselines build."""
+"""klUCB, on which most of the switching baselines build.
+
+The published rules assume that each reward arrives before the next choice. These additions change nothing in
+that case, and otherwise keep a policy from giving a whole batch to one arm by accident:
+
+- An index counts a pull from the moment of the choice. While an arm awaits rewards, its mean includes one
+  extra reward of 0, so that neither a lucky first click nor a lack of rewards holds its index at 1.
+- Windows and discounts age the pulls with each choice, and the means with each reward. So evidence does not
+  fade during a wait.
+- A restart keeps the pending choices, which were made after the reward that showed the change.
+- An update without a choice counts as a pull too.
+"""
 
 import numpy as np
 
@@ -80,7 +91,15 @@ class KLUCBState(RestartableState):
 
 
 class KLUCB(Policy):
-    """Plays the largest q with pulls · kl(mean, q) ≤ ln(rounds played) (Garivier and Cappé 2011).
+    """Plays the arm with the largest q for which pulls · kl(mean, q) ≤ ln(rounds played).
+
+    This is the index of Garivier and Cappé (2011), where kl is the divergence between two coins. Arms with no
+    pull go first, and ties are broken at random.
+
+    Args:
+        arms: Their names, or a count.
+        horizon: Not needed.
+        seed: Makes the choices repeatable.
 
     >>> policy = KLUCB(["good", "poor"], seed=1)
     >>> played = []

@@ -65,7 +65,14 @@ class SuccessiveEliminationState(ScheduledState):
 class SuccessiveElimination(Policy):
     """Pulls the active arms in turn, and drops those whose interval lies below another's.
 
-    Even-Dar, Mannor and Mansour (2006).
+    The intervals are mean ± √(8 `variance` ln T / pulls) (Even-Dar, Mannor and Mansour, 2006).
+
+    Args:
+        arms: Their names, or a count.
+        horizon: T, the number of rounds that you expect.
+        seed: Makes the choices repeatable.
+        variance: The sub-Gaussian parameter of a reward. 0.25 is right for any reward from 0 to 1; textbooks
+            often use 1.
 
     >>> policy = SuccessiveElimination(["good", "poor"], horizon=10_000)
     >>> played = []

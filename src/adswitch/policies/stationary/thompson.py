@@ -31,7 +31,14 @@ class ThompsonState(PolicyState):
 
 
 class Thompson(Policy):
-    """Plays the highest draw from each arm's Beta posterior (Thompson 1933; Agrawal and Goyal 2012).
+    """Plays the highest draw from each arm's Beta(1 + clicks, 1 + misses).
+
+    A fractional reward counts as a click with that probability (Thompson 1933; Agrawal and Goyal 2012).
+
+    Args:
+        arms: Their names, or a count.
+        horizon: Not needed.
+        seed: Makes the choices repeatable.
 
     >>> policy = Thompson(["red", "blue"], seed=1)
     >>> for _ in range(50):

@@ -52,7 +52,15 @@ class UCBState(PolicyState):
 class UCB(Policy):
     """Plays each arm once, then the highest mean plus √(8 `variance` ln T / pulls).
 
-    Auer, Cesa-Bianchi and Fischer (2002), with the horizon T in place of the round.
+    This is Auer, Cesa-Bianchi and Fischer (2002), with T in place of the round. The pulls include choices
+    that await their reward, an arm with no reward yet has the mean 1, and ties go to the first arm.
+
+    Args:
+        arms: Their names, or a count.
+        horizon: T, the number of rounds that you expect.
+        seed: Makes the choices repeatable.
+        variance: The sub-Gaussian parameter of a reward. 0.25 is right for any reward from 0 to 1; textbooks
+            often use 1.
 
     >>> policy = UCB(["good", "poor"], horizon=10_000)
     >>> played = []

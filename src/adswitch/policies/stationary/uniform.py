@@ -21,6 +21,12 @@ class UniformState(PolicyState):
 class Uniform(Policy):
     """Plays a random arm and learns nothing, like an A/B test that never ends.
 
+    Args:
+        arms: Their names, or a count.
+        horizon: Not needed.
+        seed: Makes the choices repeatable.
+        rewards: "click" for rewards from 0 to 1, or "amount" for money.
+
     >>> Uniform(["red", "blue"]).probabilities()
     {'red': 0.5, 'blue': 0.5}
     """

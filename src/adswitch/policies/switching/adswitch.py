@@ -1,4 +1,23 @@
-"""AdSwitch for two arms (Auer, Gajane and Ortner, EWRL 2018). docs/policies.md lists our choices."""
+"""AdSwitch for two arms (Auer, Gajane and Ortner, EWRL 2018).
+
+Each episode k = 0, 1, … starts with no data:
+
+1. Estimate. Alternate the arms until, over some window of the last w rounds, their means differ by more than
+   √(c1 ln T / w). Freeze the leader and that gap.
+2. Exploit. Play the leader. For each d = 1/2, 1/4, … that is at least the gap, start a check at scale d with
+   probability d √((k + 1) / T) per round.
+3. Check. Alternate for 2⌈c2 ln T / d²⌉ rounds. If the gap in these differs from the frozen one by more than d
+   / 4, report a change and start a new episode.
+
+Where the paper leaves a choice:
+
+- A gap above 1/2 has no scale, so it would never be checked. It gets the single scale d = 1.
+- The windows are those of whole pairs. The test is convex, so the vertices of the path's hull decide it
+  exactly, in logarithmic time and memory. The longest window that fires and starts at a vertex gives the gap.
+- Far past the horizon the probabilities sum to more than 1, and are then divided by their sum.
+- Until a check's late rewards are in, it plays the leader and starts no other check. Rewards of an ended
+  episode are ignored.
+"""
 
 import math
 
@@ -149,7 +168,17 @@ class AdSwitchState(PolicyState):
 class AdSwitch(Policy):
     """Alternates two arms until one leads, then plays it and checks at random whether the gap has moved.
 
-    `c1` sets how much evidence a lead needs, and `c2` how long a check is. Each restart is a change.
+    Each restart is an entry of `changes`. The default constants come from `benchmarks.adswitch_constants`.
+    They carry no proof, and some restarts are false. `c1=384, c2=128` rules those out, but explores for too
+    long to be of use.
+
+    Args:
+        arms: Two names.
+        horizon: T, the number of rounds that you expect.
+        seed: Makes the choices repeatable.
+        c1: How much evidence a lead needs. It gains little beyond 16, and each doubling doubles the time
+            before a small gap is exploited.
+        c2: How long a check is. 4 is the best compromise between short and long horizons.
 
     >>> policy = AdSwitch(["red", "blue"], horizon=10_000, seed=1)
     >>> for round in range(10_000):

@@ -16,10 +16,18 @@ class CUSUMKLUCBState(RestartingState):
 
 
 class CUSUMKLUCB(RestartingPolicy):
-    """klUCB that restarts an arm whose rewards stray from the mean of its first `warmup`.
+    """klUCB that restarts an arm whose rewards stray from the mean of its first ones.
 
-    What exceeds `epsilon` a reward must add up to more than `threshold`, by default ln(T / `changes`).
-    With probability `alpha0` √(`changes` K ln T / T) a round plays a random arm.
+    Args:
+        arms: Their names, or a count.
+        horizon: T, the number of rounds that you expect. Only the defaults need it.
+        seed: Makes the choices repeatable.
+        changes: How many changes you expect.
+        alpha0: A round plays a random arm with probability `alpha0` √(`changes` K ln T / T).
+        restart: "global" clears all arms after a change, and "local" only the one that changed.
+        warmup: How many rewards give the first mean.
+        epsilon: How far each reward may stray for free.
+        threshold: How much the rest must add up to. By default ln(T / `changes`), and at least ln 2.
 
     >>> policy = CUSUMKLUCB(["red", "blue"], horizon=10_000, seed=1)
     >>> for round in range(5500):

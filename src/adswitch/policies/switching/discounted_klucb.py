@@ -48,7 +48,14 @@ class DiscountedKLUCBState(KLUCBState):
 
 
 class DiscountedKLUCB(Policy):
-    """klUCB whose counts and sums shrink by `gamma` in each round, by default 1 - √(`changes` / T) / 4.
+    """klUCB whose counts and sums shrink in each round. Its level is ln(all pulls).
+
+    Args:
+        arms: Their names, or a count.
+        horizon: T, the number of rounds that you expect. Only the defaults need it.
+        seed: Makes the choices repeatable.
+        changes: How many changes you expect.
+        gamma: The factor per round, by default 1 - √(`changes` / T) / 4.
 
     >>> policy = DiscountedKLUCB(["red", "blue"], seed=1, gamma=0.95)
     >>> for arm, reward in [("blue", 0.1)] * 1000 + [("red", 0.5), ("blue", 0.8)] * 50:

@@ -26,7 +26,13 @@ class DiscountedThompsonState(ThompsonState):
 
 
 class DiscountedThompson(Policy):
-    """Thompson sampling in which each reward first multiplies all successes and failures by `gamma`.
+    """Thompson sampling in which each reward first shrinks all successes and failures.
+
+    Args:
+        arms: Their names, or a count.
+        horizon: Not needed.
+        seed: Makes the choices repeatable.
+        gamma: The factor per reward. The default is a memory of about 3,300 rounds.
 
     >>> policy = DiscountedThompson(["red", "blue"], seed=1, gamma=0.99)
     >>> for winner in ["red"] * 5000 + ["blue"] * 500:

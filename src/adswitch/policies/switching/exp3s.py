@@ -53,9 +53,19 @@ class Exp3SState(PolicyState):
 
 
 class Exp3S(Policy):
-    """Exponential weights, with a share `gamma` of uniform play and a rate `alpha` of mixing the weights.
+    """Exponential weights that are mixed in each round, so that they can follow a change.
 
-    By default `alpha` is 1 / T and `gamma` is √(K (`changes` ln(K T) + e) / ((e - 1) T)), at most 1.
+    An arm of weight w is played with probability p = (1 − `gamma`) w + `gamma` / K, and its reward r
+    multiplies w by exp(`gamma` r / (K p)). A late reward takes the mean of 1 / p over the arm's pending
+    choices.
+
+    Args:
+        arms: Their names, or a count.
+        horizon: T, the number of rounds that you expect. Only the defaults need it.
+        seed: Makes the choices repeatable.
+        changes: How many changes you expect.
+        gamma: The share of uniform play. By default √(K (`changes` ln(K T) + e) / ((e - 1) T)), at most 1.
+        alpha: Every weight gains e `alpha` / K in each round. By default 1 / T.
 
     >>> policy = Exp3S(["red", "blue"], horizon=10_000, seed=1, gamma=0.2)
     >>> for winner in ["red"] * 5000 + ["blue"] * 500:

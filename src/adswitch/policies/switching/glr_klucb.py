@@ -17,8 +17,18 @@ class GLRKLUCBState(RestartingState):
 class GLRKLUCB(RestartingPolicy):
     """klUCB that restarts when a likelihood ratio test finds a change in an arm's rewards.
 
-    In episode k it explores in a share `alpha0` √(k K ln T / T) of the rounds. `restart` clears all arms
-    ("global") or the one that changed ("local"). `delta`, the test's confidence, is 1 / √T by default.
+    The test fires when some split of the arm's n rewards into two means gains more than ln(n^1.5 / `delta`).
+    It stores about 2 ln n points for noisy rewards, and up to n for a drift without noise.
+
+    Args:
+        arms: Their names, or a count.
+        horizon: T, the number of rounds that you expect. Only the defaults need it.
+        seed: Makes the choices repeatable.
+        alpha0: In episode k, a share α = `alpha0` √(k K ln T / T) of the rounds explores: each arm once, at
+            the start of every ⌈K / α⌉ rounds. The paper's theory has 1, and 0.1 did better in its
+            experiments.
+        restart: "global" clears all arms after a change, and "local" only the one that changed.
+        delta: The test's confidence, by default 1 / √T.
 
     >>> policy = GLRKLUCB(["red", "blue"], horizon=10_000, seed=1, alpha0=0.1)
     >>> for round in range(10_000):

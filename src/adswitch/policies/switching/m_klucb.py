@@ -16,10 +16,18 @@ class MKLUCBState(RestartingState):
 
 
 class MKLUCB(RestartingPolicy):
-    """klUCB that restarts when the halves of an arm's last `window` rewards differ.
+    """klUCB that restarts when the two halves of an arm's latest rewards differ.
 
-    Their sums must differ by more than `threshold`, by default √(`window` ln(2 K T²) / 2). A share
-    `alpha0` √(`changes` K ln T / T) of the rounds explores.
+    Args:
+        arms: Their names, or a count.
+        horizon: T, the number of rounds that you expect. Only the defaults need it.
+        seed: Makes the choices repeatable.
+        changes: How many changes you expect.
+        alpha0: A share α = `alpha0` √(`changes` K ln T / T) of the rounds explores: each arm once, at the
+            start of every ⌈K / α⌉ rounds.
+        restart: "global" clears all arms after a change, and "local" only the one that changed.
+        window: How many rewards the two halves hold together.
+        threshold: How far their sums must differ. By default √(`window` ln(2 K T²) / 2).
 
     >>> policy = MKLUCB(["red", "blue"], horizon=10_000, seed=1, window=100)
     >>> for round in range(10_000):

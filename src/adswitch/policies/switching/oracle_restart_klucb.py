@@ -15,7 +15,14 @@ class OracleRestartKLUCBState(KLUCBState):
 
 
 class OracleRestartKLUCB(Policy):
-    """klUCB that clears all arms in the round of each abrupt change: what a perfect detector would give.
+    """klUCB that clears all arms in the round of each abrupt change, as a perfect detector would.
+
+    It is for simulation only, with no delay.
+
+    Args:
+        arms: Their names, or a count.
+        horizon: Not needed.
+        seed: Makes the choices repeatable.
 
     >>> import adswitch
     >>> scenario = adswitch.Scenario([[1, 0], [0, 1]], starts=[0, 500], horizon=1000)

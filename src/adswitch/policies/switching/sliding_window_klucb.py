@@ -55,7 +55,14 @@ class SlidingWindowKLUCBState(KLUCBState):
 
 
 class SlidingWindowKLUCB(Policy):
-    """klUCB on the last `window` rounds, by default 2 √(T ln T / `changes`).
+    """klUCB on the latest rounds only.
+
+    Args:
+        arms: Their names, or a count.
+        horizon: T, the number of rounds that you expect. Only the defaults need it.
+        seed: Makes the choices repeatable.
+        changes: How many changes you expect.
+        window: How many rounds, up to 10⁸. By default ⌈2 √(T ln T / `changes`)⌉.
 
     >>> policy = SlidingWindowKLUCB(["red", "blue"], seed=1, window=100)
     >>> for arm, reward in [("blue", 0.1)] * 1000 + [("red", 0.5), ("blue", 0.8)] * 50:

@@ -1,36 +1,43 @@
-"""Tracker's constants. docs/tracker.md gives the reason for each, and `benchmarks.tuning` sets them."""
+"""Tracker's constants. `benchmarks.tuning` sets them, and shows what each mechanism is worth."""
 
 from adswitch.compiled import State
 
 
 class Values:
-    # How often arms change, and by how much. Sizes are standard deviations of the log odds.
+    # Changes that are expected over all arms each time the age grows e-fold. The first trades regret when
+    # nothing changes against the delay when a poor arm overtakes.
     fresh_changes: float = 0.37
     nudges: float = 0.12
-    nudge_size: float = 0.28
-    trust_in_changes: float = 0.63
-    contagion: float = 0.16
-    longest_span: float = 0.06
-    warm_up: float = 400.0
-    # What an unknown arm is expected to earn
+    nudge_size: float = 0.28  # in log odds, so that it suits any rate
+    trust_in_changes: float = 0.63  # Below 1, since the count of changes would otherwise feed on itself.
+    contagion: float = 0.16  # More would make every change a restart, which many arms cannot afford.
+    longest_span: float = 0.06  # Nothing could be done about more change within one batch.
+    warm_up: float = 400.0  # Before about this many clicks, a change cannot be told from noise.
+
+    # An unknown arm gets a prior worth a click or two, so that 0.1% works like 50%. Its rate leans from the
+    # arms' average to the leader's, since only a change that could win matters.
     prior_clicks: float = 2.6
     prior_from_traffic: float = 0.7
+
     # A level that all arms share
-    shared_switching: float = 0.045
-    trust_in_evidence: float = 0.34
-    restless_evidence: float = 3.8
-    restless_rate: float = 28.0
-    duel_changes: float = 0.34
-    recent_rounds: float = 270.0
+    shared_switching: float = 0.045  # Belief in it returns to even odds, so that it is never ruled out.
+    trust_in_evidence: float = 0.34  # Both views are rough, so the evidence between them is tempered.
+    restless_evidence: float = 3.8  # what the leader's changes say for a shared level
+    restless_rate: float = 28.0  # That fades at high rates, where rivals tell sooner.
+    duel_changes: float = 0.34  # Standings change less often than rates.
+    recent_rounds: float = 270.0  # the memory of each arm's traffic and rate
+
     # The split
-    exploration: float = 0.33
-    leader_doubt: float = 0.29
-    age_renewal: float = 0.055
-    leader_renewal: float = 0.19
+    exploration: float = 0.33  # More helps with few arms, and hurts with many.
+    leader_doubt: float = 0.29  # Playing the leader settles the rest of its variance for free.
+    age_renewal: float = 0.055  # Doubt returns as the likely future lengthens,
+    leader_renewal: float = 0.19  # and as the leader may change.
+    # With late rewards a test is not ordered many times over, yet a close rival keeps a share of each batch.
     lag_caution: float = 8.4
     lag_floor: float = 2.4
     batch_age: float = 2.9
-    # When beliefs are renewed
+
+    # When beliefs are renewed. More reviews gain a little regret, and cost time in proportion.
     review_information: float = 0.042
     review_spacing: float = 0.51
     review_surprise: float = 8.1

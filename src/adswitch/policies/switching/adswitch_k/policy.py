@@ -164,8 +164,15 @@ class AdSwitchKState(PolicyState):
 class AdSwitchK(Policy):
     """Plays the good arms in turn, evicts those that fall behind, and samples them again at random.
 
-    It restarts when any arm's mean has moved, abruptly or by drift, and each restart is a change. `c1` sets
-    how much evidence an eviction needs.
+    It restarts when any arm's mean has moved, abruptly or by drift. Each restart is an entry of `changes`,
+    whose `previous` is the good arm with the best mean and whose `best` is None.
+
+    Args:
+        arms: Their names, or a count.
+        horizon: T, the number of rounds that you expect.
+        seed: Makes the choices repeatable.
+        c1: How much evidence an eviction needs. It hardly changes the regret. 4 is the smallest that made no
+            false restart in `benchmarks.adswitch_k_constant`, and the proof takes 32. Far below 1 it is slow.
 
     >>> policy = AdSwitchK(["red", "green", "blue"], horizon=10_000, seed=1)
     >>> for round in range(10_000):

@@ -1,0 +1,69 @@
+"""From views that are weighted by the inverse of their probability, to plain trials that tell as much.
+
+Arrays are [group, period, arm]. Where probabilities are personal, an arm meets some kinds of visitors
+seldom, and those views weigh much. A short period usually has none of them, so the arm would seem to be
+measured very well there, on the visitors that suit it. Such periods are judged together.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adswitch.stats.noise import Floats
+
+# Probabilities are personal if in this many periods, some arm's weights fall so many standard errors short.
+TELLING_PERIODS, TELLING_GAP = 5, 5.0
+BLOCK = 600  # decisions per arm, among which each arm meets the others' visitors a few times
+NEIGHBOURS = 3  # blocks on each side
+CAUTION = 2.0  # The visitors that an arm seldom meets may earn more than the rest, and so scatter more.
+
+
+def plain_counts(
+    views: Floats, weights: Floats, squares: Floats, rewards: Floats, starts: NDArray[Any], maturity: Floats
+) -> tuple[Floats, Floats]:
+    """Trials and rewards, from the sums of the weights, of their `squares` and of the weighted `rewards`.
+
+    `starts` has each period's first decision, and `maturity` is [period, arm].
+    """
+    scale = weights / np.maximum(squares, 1)
+    trials, earned = scale * weights, scale * rewards
+    visitors = views.sum(axis=2, keepdims=True)
+    lacking = (
+        (views >= 5)
+        & (weights > 0)
+        & (visitors - weights > TELLING_GAP * np.sqrt(np.abs(squares - weights) + 1))
+    )
+    # An arm that joins or leaves within a period lacks weight too, but only once.
+    telling = lacking.sum(axis=1).max(axis=1, initial=0)
+    for group in np.flatnonzero(telling >= TELLING_PERIODS):
+        sums = visitors[group], weights[group], squares[group], rewards[group]
+        trials[group], earned[group] = _in_blocks(*sums, starts, maturity)
+    return trials, earned
+
+
+def _in_blocks(
+    visitors: Floats,
+    weights: Floats,
+    squares: Floats,
+    rewards: Floats,
+    starts: NDArray[Any],
+    maturity: Floats,
+) -> tuple[Floats, Floats]:
+    """Each block's rate, spread over its periods. Its trials must not depend on whom the arm happened to meet."""
+    marks = 2 * (starts // (BLOCK * weights.shape[1])) + (maturity < 1).any(
+        axis=1
+    )  # Final periods stay final.
+    _, firsts, block = np.unique(marks, return_index=True, return_inverse=True)
+    weights, squares, rewards, shown, due = (
+        np.add.reduceat(x, firsts) for x in (weights, squares, rewards, visitors, visitors * maturity)
+    )
+    near = np.abs(np.subtract.outer(range(len(firsts)), range(len(firsts)))) <= NEIGHBOURS
+    worth = (
+        (weights > 0)
+        * (near @ (weights / np.maximum(shown, 1)))
+        / np.maximum(near @ (squares / np.maximum(shown, 1)), 1e-9)
+    )
+    trials = worth[block] * visitors / CAUTION
+    rates = rewards / np.maximum(weights, 1) * shown / np.maximum(due, 1e-9)
+    return trials, trials * rates[block] * maturity
