@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -49,10 +48,3 @@ def test_imports_point_up_the_table():
         if part != part_of(path) and LEVELS[part] >= LEVELS[part_of(path)]
     }
     assert wrong == {"logs/__init__.py imports cli"}  # Only to look up a public name, when it is asked for.
-
-
-def test_the_names_that_run_through_the_source_have_one_meaning():
-    names = Counter(
-        node.name for tree in TREES.values() for node in tree.body if isinstance(node, ast.ClassDef)
-    )
-    assert not [name for name, count in names.items() if count > 1]

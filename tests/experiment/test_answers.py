@@ -22,7 +22,7 @@ def test_a_narrow_winner_is_named_at_little_cost(level):
     problem = scenario([0.03, 0.02, 0.02], 100_000, level)
     found = runs(problem, 12, polls=5)
     assert sum(polls[2].results["best"] == 0 for polls in found) >= 9
-    assert np.mean([polls[-1].regret for polls in found]) < 0.2 * benchmark.even_regret(problem)
+    assert np.mean([polls[-1].regret for polls in found]) < 0.2 * found[0][-1].even_regret
 
 
 def test_a_swap_is_confirmed_and_the_old_arm_is_given_up_first():
@@ -47,7 +47,7 @@ def test_rewards_move_the_traffic_long_before_the_window_closes():
     assert {(poll.results["leader"], poll.results["open_decisions"] > 19_000) for [poll] in found} == {
         (0, True)
     }
-    assert np.mean([poll.regret for [poll] in found]) < 0.25 * benchmark.even_regret(problem)
+    assert np.mean([poll.regret for [poll] in found]) < 0.25 * found[0][-1].even_regret
 
 
 def test_an_arm_whose_rewards_are_slower_but_more_wins_in_the_end():

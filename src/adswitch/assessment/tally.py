@@ -142,7 +142,7 @@ class Tally:
             float(last[change.latest]),
         )
 
-    def counts(self, randomised: bool, maturity: Floats | None = None) -> Counts:
+    def counts(self, randomised: bool, maturity: Floats | None = None, personal: bool = False) -> Counts:
         """Where `randomised`, these are the plain trials that would measure each rate equally well."""
         sums, coins = self.sums, None
         trials, rewards, weighted = sums[VIEWS], sums[REWARD], sums[WEIGHTED_REWARD]
@@ -154,7 +154,7 @@ class Tally:
         if randomised:
             due = np.ones(trials.shape[1:]) if maturity is None else maturity
             trials, rewards = plain_counts(
-                trials, sums[WEIGHTS], sums[SQUARED_WEIGHTS], weighted, self.starts, due
+                trials, sums[WEIGHTS], sums[SQUARED_WEIGHTS], weighted, self.starts, due, personal
             )
             rewards = rewards if coins else np.minimum(rewards, trials)
         counts = Counts(trials, rewards, randomised, maturity)

@@ -12,19 +12,27 @@ from numpy.typing import NDArray
 
 from adswitch.stats.noise import Floats
 
-# Probabilities are personal if in this many periods, some arm's weights fall so many standard errors short.
-TELLING_PERIODS, TELLING_GAP = 5, 5.0
+# A period is telling if an arm's weights fall this many standard errors short of its visitors. Sudden moves
+# of the traffic make up to a dozen such periods, so it takes more unless there are other signs.
+TELLING_GAP, TELLING_PERIODS, IF_EXPECTED = 5.0, 20, 3
 BLOCK = 600  # decisions per arm, among which each arm meets the others' visitors a few times
 NEIGHBOURS = 3  # blocks on each side
 CAUTION = 2.0  # The visitors that an arm seldom meets may earn more than the rest, and so scatter more.
 
 
 def plain_counts(
-    views: Floats, weights: Floats, squares: Floats, rewards: Floats, starts: NDArray[Any], maturity: Floats
+    views: Floats,
+    weights: Floats,
+    squares: Floats,
+    rewards: Floats,
+    starts: NDArray[Any],
+    maturity: Floats,
+    personal: bool,
 ) -> tuple[Floats, Floats]:
     """Trials and rewards, from the sums of the weights, of their `squares` and of the weighted `rewards`.
 
-    `starts` has each period's first decision, and `maturity` is [period, arm].
+    `starts` has each period's first decision, and `maturity` is [period, arm]. `personal` says that
+    personal probabilities are to be expected.
     """
     scale = weights / np.maximum(squares, 1)
     trials, earned = scale * weights, scale * rewards
@@ -34,9 +42,8 @@ def plain_counts(
         & (weights > 0)
         & (visitors - weights > TELLING_GAP * np.sqrt(np.abs(squares - weights) + 1))
     )
-    # An arm that joins or leaves within a period lacks weight too, but only once.
     telling = lacking.sum(axis=1).max(axis=1, initial=0)
-    for group in np.flatnonzero(telling >= TELLING_PERIODS):
+    for group in np.flatnonzero(telling >= (IF_EXPECTED if personal else TELLING_PERIODS)):
         sums = visitors[group], weights[group], squares[group], rewards[group]
         trials[group], earned[group] = _in_blocks(*sums, starts, maturity)
     return trials, earned

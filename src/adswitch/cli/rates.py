@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 
-class Rate(click.ParamType[float]):
+class RateType(click.ParamType[float]):
     name = "rate"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
@@ -20,4 +20,4 @@ class Rate(click.ParamType[float]):
         return rate
 
 
-RATE = Rate()
+RATE = RateType()

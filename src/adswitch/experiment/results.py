@@ -104,7 +104,7 @@ class Snapshot:
         maturity[:settled] = 1.0
         running = np.array([arm.status == "active" for arm in settings.arms])
         found = assess(
-            tally.counts(self.live or tally.randomised, maturity),
+            tally.counts(self.live or tally.randomised, maturity, personal=bool(knowledge.segmented)),
             settled=settled,
             running=running,
             holdouts=counters.groups.values(),

@@ -31,7 +31,8 @@ class Outlook:
         knowledge = reading.snapshot.current
         self.tally = tally = knowledge.tally
         self.maturity = knowledge.maturity(results["reward_window_seconds"])
-        self.views, counts = tally.sums[VIEWS].sum(axis=0), tally.counts(True)
+        self.views = tally.sums[VIEWS].sum(axis=0)
+        counts = tally.counts(True, self.maturity, personal=bool(knowledge.segmented))
         self.coins, plain = counts.coins or Coins(), tally.counts(False)
         self.drawn = tally.sums[WEIGHTS].sum(axis=(0, 2)) > 0  # False while there was no choice to make
         self.trials, self.rewards = (
@@ -39,7 +40,7 @@ class Outlook:
             for fair, raw in ((counts.trials, plain.trials), (counts.rewards, plain.rewards))
         )
         self.trials = np.maximum(self.trials * self.maturity, self.rewards)
-        changes = [change for each in (results, *results["segments"]) for change in each["changes"]]
+        changes = [change for each in results["segments"] or [results] for change in each["changes"]]
         self.changes = sorted({datetime.fromisoformat(change["time"]).timestamp() for change in changes})
         self.cuts = {0, *np.searchsorted(tally.first_times, np.array(self.changes) - 1e-3).tolist()} - {
             len(self.views)

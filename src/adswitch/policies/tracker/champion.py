@@ -25,7 +25,7 @@ def _believed_lead(beliefs: Beliefs, arm: int, other: int) -> tuple[float, float
     return lead, (beliefs.pace(arm) + beliefs.pace(other)) / 4
 
 
-class Records(State):
+class Leads(State):
     """The champion's clearest lead over each arm."""
 
     leads: Floats
@@ -55,12 +55,12 @@ class Champion(State):
     # Against each arm, from trials of both in the same review, so that a shared level cancels:
     margins: Floats  # the lead, times its precision
     precisions: Floats
-    side_by_side: Records
-    believed: Records  # by the view in which each arm has a rate of its own
+    side_by_side: Leads
+    believed: Leads  # by the view in which each arm has a rate of its own
 
     def __init__(self, arms: int) -> None:
         self.margins, self.precisions = np.zeros((2, arms))
-        self.side_by_side, self.believed = Records(arms), Records(arms)
+        self.side_by_side, self.believed = Leads(arms), Leads(arms)
 
     @outlined
     def compare(self, model: Model, trials: Floats, wins: Floats, worth: Floats) -> None:
