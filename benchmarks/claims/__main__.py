@@ -12,9 +12,9 @@ from benchmarks.claims.page import Page
 from benchmarks.figures import publish
 
 INTRODUCTION = """
-These are seeded simulations with default parameters. Rewards are clicks, T is the horizon, K the number of arms, and regret the mean pseudo-regret of
-the runs. An exponent is the least-squares slope on logarithmic axes. Bars in the plots are one standard
-error.
+These are seeded simulations with default parameters. Rewards are clicks, T is the horizon, K the number of
+arms, and regret the mean pseudo-regret of the runs. An exponent is the least-squares slope on logarithmic
+axes. Bars in the plots are one standard error.
 """
 CLAIMS = (
     stationary.follow_the_leader,

@@ -36,8 +36,8 @@ RUNNING = f"""
 """
 ORDERS = f"SELECT time, arm, reward * (1 + hash(id) % 9000) / 100 AS amount FROM ({VISITS})"
 VISITORS = f"""
-    SELECT * EXCLUDE id, 0.3333 AS probability, ['phone', 'desktop'][1 + (hash(id, 1) % 2)::INTEGER] AS device,
-        hash(id, 2) % 200 AS basket
+    SELECT * EXCLUDE id, 0.3333 AS probability, hash(id, 2) % 200 AS basket,
+        ['phone', 'desktop'][1 + (hash(id, 1) % 2)::INTEGER] AS device
     FROM ({VISITS})
 """
 BY_DAY = "time::DATE, arm, count(*), sum(reward)"

@@ -13,6 +13,7 @@ from benchmarks.figures import table
 from benchmarks.speed.peers import PYMAB, pymab_policy
 from benchmarks.speed.timing import fastest, row
 
+HEADLINES = r"^(ucb|tracker), 10 arms$"
 ARMS = (2, 10, 100, 1000)
 SHORT, LONG = 20_000, 2_000_000
 UNIT = "ns a round"
@@ -62,8 +63,7 @@ def c_costs(rounds):
 def peak_megabytes():
     script = """
 import adswitch, pathlib, re
-
-HEADLINES = r"^(ucb|tracker), 10 arms"adswitch.simulate(adswitch.Scenario([0.7, 0.3], horizon=20_000), ["ucb", "adswitch", "tracker"], runs=1000)
+adswitch.simulate(adswitch.Scenario([0.7, 0.3], horizon=20_000), ["ucb", "adswitch", "tracker"], runs=1000)
 print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
 """
     return int(subprocess.check_output([sys.executable, "-c", script])) / 1000

@@ -81,3 +81,14 @@ def test_the_lift_covers_at_every_look_while_the_share_and_the_level_change():
 @pytest.mark.parametrize("groups", [[], [[100, 50, 0, 0]], [[100, 50, 100, 0]], [[0, 0, 100, 50]]])
 def test_no_lift_without_rewards_on_both_sides(groups):
     assert lift(groups) is None
+
+
+@pytest.mark.parametrize("randomised", [False, True])
+@pytest.mark.parametrize("views", [5000, 500_000])
+def test_a_swap_shows_though_the_busiest_arm_is_far_behind_both(randomised, views):
+    rates = np.repeat([[0.03, 0.02, 0.015], [0.02, 0.03, 0.015]], [35, 25], axis=0)
+    trials = np.tile([views, views, views + 100], (60, 1))
+    rewards = np.random.default_rng(1).binomial(trials, rates)
+    found = assess(Counts(1.0 * trials[None], 1.0 * rewards[None], randomised))
+    assert found.chances[1] > 0.99
+    assert [each.rate for each in found.estimates] == pytest.approx(rates[-1], rel=0.08)

@@ -202,3 +202,9 @@ EXPORTS = {
 def test_exports_in_the_shapes_of_well_known_tools(name, read):
     log = read(EXPORTS[name])
     assert (log.trials.sum(axis=0).tolist(), log.rewards.sum(axis=0).tolist()) == ([1000, 2000], [30, 40])
+
+
+def test_it_says_when_a_column_of_money_goes_unused(save):
+    path = save("Offer,Sessions,Orders,Revenue (£)\nA,100,4,120\nB,100,2,160\n")
+    assert "'Revenue (£)' is not used" in read_log(path).notes[-1]
+    assert len(read_log(path, reward="Orders").notes) == len(read_log(path, amount="Revenue (£)").notes) == 1

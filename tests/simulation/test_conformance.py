@@ -113,6 +113,24 @@ def test_a_slip_in_a_compiled_policy_is_an_error_that_names_it(slip, cause):
         adswitch.check_policy(partial(Slip, slip=slip))
 
 
+class TypoState(SlipState):
+    def update(self, arm: int, reward: float) -> None:
+        self.mean[arm] = reward
+
+
+class Typo(Slip):
+    def _start(self, state):
+        (typo := TypoState()).means = state.means
+        super()._start(typo)
+
+
+def test_a_typo_gets_a_short_error_with_its_line():
+    with pytest.raises(
+        ValueError, match=r"(?s)^cannot compile TypoState: Unknown attribute 'mean'.{,300}\] = reward$"
+    ):
+        adswitch.simulate(adswitch.Scenario([0, 1], horizon=10), Typo, 1)
+
+
 def test_beta_draws_of_a_small_shape_come():
     result = adswitch.simulate(adswitch.Scenario([0, 1], horizon=10_000), Slip, 1)["Slip"]
     assert result.regret[0] == pytest.approx(5000, rel=0.1)

@@ -93,7 +93,7 @@ def _reference_now(counts: Counts, reference: int, gaps: Floats, starts: Floats)
 def _since_last_move(trials: Floats, rewards: Floats, reference: int) -> tuple[Floats, Floats]:
     """For each arm, two periods in which its present gap may have begun, and their probabilities."""
     _, count, arms = trials.shape
-    contrast = randomised_contrast(trials, rewards, reference, list(range(arms)))
+    contrast = randomised_contrast(trials, rewards, reference, list(range(arms)), centred=True)
     score, information = (
         x[:, 0, ::-1].cumsum(axis=1)[:, ::-1] for x in (contrast.score, contrast.information)
     )

@@ -57,20 +57,16 @@ def _in_blocks(
     starts: NDArray[Any],
     maturity: Floats,
 ) -> tuple[Floats, Floats]:
-    """Each block's rate, spread over its periods. Its trials must not depend on whom the arm happened to meet."""
-    marks = 2 * (starts // (BLOCK * weights.shape[1])) + (maturity < 1).any(
-        axis=1
-    )  # Final periods stay final.
+    """Each block's rate, spread over its periods. Its trials must not depend on whom the arm met."""
+    young = (maturity < 1).any(axis=1)  # They are kept apart, so that final periods stay final.
+    marks = 2 * (starts // (BLOCK * weights.shape[1])) + young
     _, firsts, block = np.unique(marks, return_index=True, return_inverse=True)
     weights, squares, rewards, shown, due = (
         np.add.reduceat(x, firsts) for x in (weights, squares, rewards, visitors, visitors * maturity)
     )
     near = np.abs(np.subtract.outer(range(len(firsts)), range(len(firsts)))) <= NEIGHBOURS
-    worth = (
-        (weights > 0)
-        * (near @ (weights / np.maximum(shown, 1)))
-        / np.maximum(near @ (squares / np.maximum(shown, 1)), 1e-9)
-    )
+    met, squared = (near @ (x / np.maximum(shown, 1)) for x in (weights, squares))
+    worth = (weights > 0) * met / np.maximum(squared, 1e-9)
     trials = worth[block] * visitors / CAUTION
     rates = rewards / np.maximum(weights, 1) * shown / np.maximum(due, 1e-9)
     return trials, trials * rates[block] * maturity

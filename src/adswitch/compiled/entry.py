@@ -4,8 +4,10 @@ import gc
 import hashlib
 import inspect
 import logging
+import re
 import sys
 import sysconfig
+import textwrap
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,6 +18,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.errors import TypingError
 from numba.extending import register_jitable
 
 from adswitch.compiled.cache import PACKAGE, DiskCache
@@ -94,7 +97,16 @@ def _compile(function: FunctionType, kinds: tuple[type[State], ...], nogil: bool
     announcer = _Announcer(subject.__name__.removesuffix("State"))
     with event.install_listener("numba:compile", announcer), _without_collections():
         # The entry point skips the dispatcher's type matching, which costs more than most kernels.
-        return cast(Callable[..., Any], dispatcher.compile(signature))
+        try:
+            return cast(Callable[..., Any], dispatcher.compile(signature))
+        except TypingError as error:
+            raise ValueError(f"cannot compile {subject.__name__}: {_innermost(error)}") from None
+
+
+def _innermost(error: Exception) -> str:
+    """Numba wraps the cause and its line of source in a page for each caller."""
+    until_the_source = re.split(r"\n\s*\^", str(error))[0]
+    return textwrap.dedent(re.split(r"Failed in nopython mode.*\n", until_the_source)[-1]).strip()
 
 
 @contextmanager

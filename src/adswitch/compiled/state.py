@@ -82,7 +82,10 @@ def _field(name: str, annotation: Any) -> Field:
         return ArrayField(name, annotation.__metadata__[0])
     if isinstance(annotation, type) and issubclass(annotation, State):
         return PartField(name, annotation)
-    raise TypeError(f"field {name} must be a number, one of the array types or a State, not {annotation}")
+    raise TypeError(
+        f"field {name} must be an int, float or bool, a State, or one of the arrays Floats, FloatTable, "
+        f"FloatCube, Ints and IntTable from adswitch.compiled, not {annotation}"
+    )
 
 
 class State:

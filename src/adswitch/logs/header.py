@@ -13,7 +13,7 @@ USUAL = {
     "datum fecha jour día giorno berichtsstart",
     "arm": "arm variant variation treatment creative banner headline ad armid armname variantid variantname "
     "variationid variationname creativeid creativename adname adid itemid item version action group "
-    "testgroup abgroup experimentgroup experimentvariant variationkey variantkey combination "
+    "testgroup abgroup experimentgroup experimentvariant variationkey variantkey combination offer "
     "variante anzeige anzeigenname annonce anuncio annuncio anúncio advertentie",
     "reward": "reward rewards clicks click clicked isclick linkclicks conversions conversion converted "
     "successes success outcome keyevents klicks linkklicks clics clic cliques klikken clickcount "

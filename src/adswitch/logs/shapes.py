@@ -53,11 +53,11 @@ def shape_of(
     found = match(names, options, [*context.values(), *[event] * (event is not None)])  # type: ignore[list-item]
     if options.get("amount") and not found["reward"]:
         raise ValueError(_listing(f"no column is named {options['amount']!r} (--amount)", names))
-    amounts = bool(options.get("amount")) or (
-        event is None
-        and not options.get("reward")
-        and any(plain(re.sub(TRIMMINGS, "", names[at])) in AMOUNTS for at in found["reward"])
-    )
+    chosen = options.get("reward") or options.get("amount")
+    money = [
+        at for at, name in enumerate(names) if not chosen and plain(re.sub(TRIMMINGS, "", name)) in AMOUNTS
+    ]
+    amounts = bool(options.get("amount")) or (event is None and any(at in money for at in found["reward"]))
     for role, at in found.items():
         if options.get(role) and not at and (event is None or role not in ("trials", "reward")):
             raise ValueError(_listing(f"no column is named {options[role]!r} (--{role})", names))
@@ -86,6 +86,10 @@ def shape_of(
         shown["context"] = ",".join(context)
     if amounts:
         shape.columns["amount"] = shape.columns.pop("reward")
+    elif money and event is None:
+        shape.remarks.append(
+            f"The column {names[money[0]]!r} is not used. To judge by money, name it with --amount."
+        )
     return shape
 
 

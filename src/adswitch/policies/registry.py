@@ -74,7 +74,10 @@ def parse_spec(spec: str) -> tuple[str, dict[str, object]]:
     for setting in filter(str.strip, settings.split(",")):
         key, equals, text = (part.strip() for part in setting.partition("="))
         if not equals:
-            raise ValueError(f"in the policy spec {spec!r}, {setting!r} must have the form name=value")
+            raise ValueError(
+                f"in the policy spec {spec!r}, {setting!r} must have the form name=value"
+                + ". Name a class as module.Class" * setting.strip().istitle()
+            )
         if key in parameters:
             raise ValueError(f"the policy spec {spec!r} gives {key} twice")
         parameters[key] = _number_or_text(text)

@@ -89,7 +89,8 @@ def _check_spread(policy: Any, arms: int) -> None:
     counts = Counter(policy.choose() for _ in range(1000 * arms))
     _require(
         all(850 <= counts[arm] <= 1150 for arm in range(arms)),
-        f"before any reward, choices must be spread evenly, not as {dict(counts)}",
+        f"before any reward, choices must be spread evenly, not as {dict(counts)}. Rewards may come late, "
+        "so break ties at random or in turn",
     )
 
 

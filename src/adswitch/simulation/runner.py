@@ -178,5 +178,5 @@ def _class_named(name: str) -> Builder:
     try:
         found: Builder = pkgutil.resolve_name(name)
     except (ImportError, AttributeError) as error:
-        raise ValueError(f"cannot import the policy {name}: {error}") from error
+        raise ValueError(f"cannot import the policy {name}: {error}. Name a class as module.Class") from error
     return found

@@ -56,8 +56,14 @@ class Contrast:
         return float(self.noises[self.likeliest])
 
 
-def randomised_contrast(trials: Floats, rewards: Floats, arm: int, rivals: list[int]) -> Contrast:
-    """Compare `arm` with each rival in arrays [group, period, arm] whose only noise is that of sampling."""
+def randomised_contrast(
+    trials: Floats, rewards: Floats, arm: int, rivals: list[int], centred: bool = False
+) -> Contrast:
+    """Compare `arm` with each rival in arrays [group, period, arm] whose only noise is that of sampling.
+
+    Freak periods are clipped towards a gap of 0 or, if `centred`, towards the pair's usual gap. Only then
+    can a move between two wide gaps be seen.
+    """
     own, others = trials[..., arm, None], trials[..., rivals]
     both, earned = own + others + 1e-300, rewards[..., arm, None] + rewards[..., rivals]
     share, rate = own / both, np.minimum(earned / np.maximum(both, 1), 1)
@@ -67,7 +73,14 @@ def randomised_contrast(trials: Floats, rewards: Floats, arm: int, rivals: list[
     third = variance * (1 - 2 * share) * (1 - 2 * rate)
     score, information, third = (x.sum(axis=0).T[:, None] for x in (excess, variance, third))
     if score.shape[-1] >= FEW_PERIODS:
-        score = _clipped(score, information, CLIP, 1.0)
+        usual = (
+            information
+            * score.sum(axis=-1, keepdims=True)
+            / (information.sum(axis=-1, keepdims=True) + 1e-300)
+            if centred
+            else 0.0
+        )
+        score = usual + _clipped(score - usual, information, CLIP, 1.0)
     skew = third / (information + 1e-300)
     return Contrast(
         score, score, information, skew, np.zeros(1), np.ones(1), RANDOMISED_BETS[None], RANDOMISED_SHARES

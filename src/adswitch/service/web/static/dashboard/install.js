@@ -42,7 +42,7 @@ client.reward_visitor("${name}", visitor_id, ${amounts ? "order_value, event_id=
       !origins.length && el("p", { className: "warning" }, "Pages cannot use this experiment until you list their sites in the settings."),
       note("Paste this into your page. You can put data-adswitch on any element, whose own content stays if the service is down."), code("Copy the snippet", snippet),
       later && (!amounts || pageAmounts) && [note("On the page that follows a purchase, add the same first script, and this:"), ...code("Copy the receipt's script", receipt)],
-      amounts && !pageAmounts && note("Send orders from your server, as below, with the visitor's id from localStorage.adswitchVisitor.")),
+      amounts && !pageAmounts && note("Send localStorage.adswitchVisitor to your server with each order, and report the order there with reward_visitor, as below. The page has decided already, so leave out decide.")),
     section("From your server", code("Copy the Python code", server), note("The server showed the client key at its first start. Keep it out of web pages.")),
   ];
 }
@@ -53,7 +53,7 @@ export function install(name) {
     const [outlook, { key }] = await Promise.all([outlookOf(name), api("v1/page-key")]);
     const [views, rewards] = ["decisions", "reward"].map((what) => Object.values(outlook.results.arms).reduce((sum, arm) => sum + arm[what], 0));
     setText(view, views ? `✓ Views are arriving: ${count(views)} so far.` : "Waiting for the first view…");
-    setText(reward, rewards ? `✓ Rewards are arriving: ${count(rewards)} so far.` : "Waiting for the first reward…");
+    setText(reward, rewards ? `✓ Rewards are arriving: ${count(rewards)} ${outlook.results.rewards === "amount" ? "in revenue " : ""}so far.` : "Waiting for the first reward…");
     const parts = instructions(outlook, key);
     whenChanged(steps, parts.map((part) => part.textContent), () => parts);
   }
