@@ -6,7 +6,7 @@ from adswitch.compiled import State
 class Values:
     # Changes that are expected over all arms each time the age grows e-fold. The first trades regret when
     # nothing changes against the delay when a poor arm overtakes.
-    fresh_changes: float = 0.37
+    fresh_changes: float = 0.33
     nudges: float = 0.12
     nudge_size: float = 0.28  # in log odds, so that it suits any rate
     trust_in_changes: float = 0.63  # Below 1, since the count of changes would otherwise feed on itself.
@@ -24,7 +24,7 @@ class Values:
     trust_in_evidence: float = 0.34  # Both views are rough, so the evidence between them is tempered.
     restless_evidence: float = 3.8  # what the leader's changes say for a shared level
     restless_rate: float = 28.0  # That fades at high rates, where rivals tell sooner.
-    duel_changes: float = 0.34  # Standings change less often than rates.
+    duel_changes: float = 0.28  # Standings change less often than rates.
     recent_rounds: float = 270.0  # the memory of each arm's traffic and rate
 
     # The split

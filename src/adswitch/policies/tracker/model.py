@@ -15,6 +15,7 @@ from adswitch.policies.tracker.constants import CONSTANTS, Constants
 from adswitch.policies.tracker.duels import Duels, scaled, spread
 from adswitch.policies.tracker.hypotheses import SMALLEST_SHAPE, log_likelihood, shapes
 
+OLD = 50_000.0  # clicks, roughly
 MOST_EVIDENCE = 20.0  # per review, which keeps both probabilities off 0 and 1
 
 
@@ -151,7 +152,9 @@ class Model(State):
         top = (self.pooled_wins + 0.5) / (self.pooled_trials + 1)
         typical = self._typical(self.means.sum() / len(self.means), top)
         span = min(count / (self.age + constants.warm_up / spread(typical)), constants.longest_span)
-        self.own.pass_time(count, span, 1.0, typical)
+        # Overturning a belief takes trials as the logarithm of its age, so an old tracker looks more.
+        oldness = math.log(max(self.age * spread(typical), OLD)) / math.log(OLD)
+        self.own.pass_time(count, span, oldness * oldness * oldness, typical)
         self.age += count
         self.shared += constants.shared_switching * count / (self.age + 100) * (0.5 - self.shared)
         return span
