@@ -63,6 +63,9 @@ class Rows:
     @property
     def sql(self) -> str:
         """Every row's cells, as text and as values."""
+        return self._read("raw")
+
+    def _read(self, source: str, also: str = "") -> str:
         cells = {"visitor": ("0", ""), "pool": ("0", "")} | self.shape.cells
         counts: Literal["count", "click"] = (
             "count" if "trials" in cells and not self.shape.events else "click"
@@ -74,16 +77,17 @@ class Rows:
             for role in self.numbers
         }
         if self.blank_is_zero or self.shape.amounts:
-            values["reward"] = f"CASE WHEN {_blank('reward_cell')} THEN 0 ELSE {values['reward']} END"
+            known = f"coalesce({values['reward']}, CASE WHEN {_blank('reward_cell')} THEN 0 END)"
+            values["reward"] = f"CASE WHEN reward_cell IS NULL THEN 0 ELSE {known} END"
         return f"""(
             SELECT *, {self._arm} AS arm,
                 {", ".join(f"{sql} AS {role}" for role, sql in values.items())}
             FROM (
-                SELECT place, {self.times.micros} AS time, {self.times.hour} AS hour,
+                SELECT place, {also}{self.times.micros} AS time, {self.times.hour} AS hour,
                     {time_text(self.table, self.shape.time)} AS time_cell,
                     spare IS NOT NULL AND trim(spare) <> '' AS too_long,
                     {", ".join(f"{sql} AS {role}_cell" for role, (sql, _) in cells.items())}
-                FROM raw
+                FROM {source}
             )
         )"""
 
@@ -173,7 +177,12 @@ class Rows:
         """Sums by slot of time, hour, arm cell and user. Unusable rows have the slot -1."""
         hour = "''" if self.times.hour == NO_HOUR else "coalesce(hour, '')"  # A constant is no key.
         totalled = "trials" in self.numbers and not self.shape.events
+        source, rows = self.sql, "count(*)"
         sums = {"trials": "sum(trials)" if "trials" in self.numbers else "count(*)", "reward": "sum(reward)"}
+        if self.shape.flags:  # They make few distinct rows, which are quicker to read than every cell.
+            distinct = f"SELECT place, spare, {self.shape.flags}, count(*) AS copies FROM raw GROUP BY ALL"
+            source, rows = self._read(f"({distinct})", "copies, "), "sum(copies)::BIGINT"
+            sums = {"trials": rows, "reward": "sum(reward * copies)"}
         if totalled:  # A running total's last value is its largest.
             sums |= {
                 "most_trials": "max(trials)",
@@ -188,9 +197,9 @@ class Rows:
         found = self.table.select(f"""
             SELECT * EXCLUDE arm_cell, {self._arm} AS arm FROM (
                 SELECT CASE WHEN {self.usable} THEN {slot} ELSE -1 END AS slot, {hour} AS hour_text, arm_cell,
-                    {user} AS user, count(*) AS rows, coalesce(bool_or({self.doubtful}), false) AS doubtful,
+                    {user} AS user, {rows} AS rows, coalesce(bool_or({self.doubtful}), false) AS doubtful,
                     {totals}
-                FROM {self.sql} GROUP BY ALL LIMIT {limit}
+                FROM {source} GROUP BY ALL LIMIT {limit}
             )
         """)
         return {name.removeprefix("total_"): np.asarray(values) for name, values in found.items()}

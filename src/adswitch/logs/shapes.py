@@ -40,6 +40,7 @@ class Shape:
     remarks: list[str] = field(default_factory=list)
     events: bool = False  # Views and rewards have rows of their own.
     amounts: bool = False
+    flags: str = ""  # the arms' columns of 0 and 1, if nothing else is read
     context: Sequence[str] = ()  # The attributes' cells are context0, context1 and so on.
 
 
@@ -230,4 +231,8 @@ def _read_side_by_side(
         kind = "VARCHAR" if len({table.types[at] for at in columns}) > 1 else table.types[columns[0]]
         shape.cells[role] = f"unnest([{', '.join(f'c{at}::{kind}' for at in columns)}])", kind
         shape.columns[role] = ",".join(table.names[at] for at in columns[:3]) + ",…" * (len(columns) > 3)
+    if shape.cells.keys() == {"arm", "reward"} and not (shape.time or options.get("context")):
+        shape.flags = ", ".join(f"c{at}" for at in columns) * all(
+            _all(YES_OR_NO, sample[at]) for at in columns
+        )
     return True

@@ -20,11 +20,12 @@ MOST_EVIDENCE = 20.0  # per review, which keeps both probabilities off 0 and 1
 
 
 class Model(State):
-    unsaved = ("constants", "fits", "ranks")
+    unsaved = ("constants", "fits", "ranks", "duel_beliefs")
 
     constants: Constants
     own: Beliefs
     duels: Duels
+    duel_beliefs: Beliefs  # the same, typed like `own` so that their shared methods compile once
     shared: float  # the probability of the second view
     means: Floats  # averaged over both
     recent_trials: Floats
@@ -41,6 +42,7 @@ class Model(State):
 
     def __init__(self, arms: int) -> None:
         self.constants, self.own, self.duels = CONSTANTS, Beliefs(arms), Duels(arms)
+        self.duel_beliefs = self.duels
         self.shared, self.means = 0.5, np.full(arms, 0.5)
         self.recent_trials, self.recent_wins, self.fits, self.ranks, self.order_doubts = np.zeros((5, arms))
         self.order_values = np.ones(arms)
@@ -73,14 +75,15 @@ class Model(State):
         anchor, evidence = duels.anchor, 0.0
         level, lately = own.means[anchor], min(self.recent_wins[anchor] / recent[anchor], 1.0)
         typical = scaled(self._typical(own.means.sum() / len(trials), level), 1 - level)
-        duels.pass_time(count, span, constants.duel_changes, typical)
+        self.duel_beliefs.pass_time(count, span, constants.duel_changes, typical)
         for arm in range(len(trials)):
             if trials[arm] and arm != anchor:
                 won, lost = worth[arm] * wins[arm], worth[arm] * max(trials[arm] - wins[arm], 0.0)
                 evidence += self._shared_fit(arm, won, lost) - self.fits[arm]
                 # Twice the duels carry the information that the counts have about the odds ratio.
                 met = 2 * recent[anchor] / (recent[anchor] + recent[arm])
-                duels.observe(arm, met * won * (1 - lately), met * lost * lately, recent[arm] / all_recent)
+                won, lost = met * won * (1 - lately), met * lost * lately
+                self.duel_beliefs.observe(arm, won, lost, recent[arm] / all_recent)
         duels.hold_anchor()
         evidence *= constants.trust_in_evidence
         # At click rates rivals tell slowly. But a leader that keeps changing is likely on a shared level.
@@ -116,7 +119,7 @@ class Model(State):
 
         The last is its chance of being ahead.
         """
-        own, duels = self.own, self.duels
+        own, duels = self.own, self.duel_beliefs
         pace, duel_pace = own.pace(leader), duels.pace(leader)
         # Playing the leader settles doubts about it anyway, unless the rewards are slow to come.
         doubt = pace / 4 * (self.constants.leader_doubt + lag * pace) / (1 + lag * pace)
