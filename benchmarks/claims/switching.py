@@ -131,7 +131,7 @@ def silent_overtaking(page):
         results = page.simulate(
             "tracker",
             [families.silent_overtaking(horizon, each) for each in lengths],
-            min(1000 * horizon, 4e9),
+            min(1000 * horizon, 3e9),
         )
         rows.append([result.regret.mean() / (3 * horizon) ** 0.5 for result in results])
     page.table(

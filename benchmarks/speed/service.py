@@ -235,7 +235,7 @@ def measure(quick):
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         reference_url = stack.enter_context(reference(folder))
         with closing(Process(f"{folder}/speed.db")) as server:
-            figures = list(against_the_reference(server, reference_url, seconds, rounds))
+            figures = list(against_the_reference(server, reference_url, 1, 2 * rounds + 1))
             figures += through_the_client(server, reference_url, rounds)
         figures += during_other_work(folder, seconds)
         figures += as_the_ledger_grows(

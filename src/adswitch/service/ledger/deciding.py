@@ -15,7 +15,7 @@ from adswitch.service.ledger.store import Served
 from adswitch.service.refusal import Refusal, no_such_experiment, refusing
 from adswitch.service.replies import DecisionReply
 
-MOST_NOTED = 20
+MOST_NOTED = 30
 # The snippet and OpenFeature send these by themselves.
 UNASKED = {"device", "language", "referrer", "targetingKey", "visitor", "request_id", "among", "preview"}
 
@@ -46,7 +46,8 @@ class Deciding:
         core, number, claim = experiment.core, experiment.id, keys.claim
         if not job.caller.may_use(core.settings.origins):
             raise Refusal(403, f"{job.caller.origin} is not among the origins of {job.name}")
-        self.experiment, self._keys, self._requests = experiment, keys, list[_Checked]()
+        self.experiment, self._keys = experiment, keys
+        self._requests: list[_Checked] = []
         for request in job.items:
             places, visitor_hash, request_hash, preview = core.active, None, None, request.get("preview")
             if (request_id := request.get("request_id")) is not None and not preview:
@@ -58,10 +59,11 @@ class Deciding:
             if (among := request.get("among")) is not None:
                 with refusing():
                     places = core.allowed(among)
-            if (sent := request.get("context")) and len(experiment.sent) < MOST_NOTED:
-                experiment.sent.update(name[:50] for name in islice(sent.keys() - UNASKED, MOST_NOTED))
+            sent, noted = request.get("context"), experiment.sent
+            if sent and not noted.issuperset(sent) and len(noted) < MOST_NOTED:
+                noted.update(name[:50] for name in islice(sent, MOST_NOTED))
             try:
-                context = core.settings.kept_of(request.get("context")) if core.settings.attributes else None
+                context = core.settings.kept_of(sent) if core.settings.attributes else None
             except ValueError as error:
                 raise Refusal(422, f"context: {error}") from None
             self._requests.append(
@@ -72,7 +74,8 @@ class Deciding:
 
     def answer(self, now: float, conduct: Conduct | None) -> list[DecisionReply]:
         experiment, keys = self.experiment, self._keys
-        core, replies, decision_id = experiment.core, list[DecisionReply](), None
+        core, decision_id = experiment.core, None
+        replies: list[DecisionReply] = []
         for places, visitor, request, preview, offer, context in self._requests:
             sticky_for = None
             if offer and core.live and not preview:

@@ -13,7 +13,7 @@ from adswitch.service.bodies import MAX_EXPERIMENTS, ExperimentEdit, NamedArmEdi
 from adswitch.service.ledger import drafts, events
 from adswitch.service.ledger.addresses import Addresses
 from adswitch.service.ledger.database import Database
-from adswitch.service.ledger.deciding import Decide, Deciding
+from adswitch.service.ledger.deciding import UNASKED, Decide, Deciding
 from adswitch.service.ledger.drafts import Draft, Editor
 from adswitch.service.ledger.journal import Journal
 from adswitch.service.ledger.keys import Keys
@@ -176,7 +176,7 @@ class Ledger:
                 return None
             listed = core.learner.policy.attributes.listed if core.settings.attributes else []
             absent = [each.name for each in listed if each.numeric is None]
-            ignored = sorted(experiment.sent.difference(core.settings.attributes))
+            ignored = sorted(experiment.sent.difference(core.settings.attributes, UNASKED))
             return Reading(experiment.id, name, Snapshot.of(core, now), ignored, absent)
 
     def note_results(self, reading: Reading, stamp: int, results: Any) -> None:

@@ -15,6 +15,8 @@ from adswitch.service.web.metrics import Metrics
 MOST_IN_TRANSACTION = 5000
 MOST_WAITING = 100_000
 PATIENCE_SECONDS = 8.0
+GATHERING_SECONDS = 0.004
+TURNS_FOR_A_REQUEST = 4  # of the event loop, from a reply until its caller's next request is queued
 
 Result = TypeVar("Result")
 
@@ -52,9 +54,21 @@ class Batcher:
     async def _drain(self) -> None:
         try:
             while self._queue:
-                await self._run(self._take(MOST_IN_TRANSACTION))
+                await self._run(batch := self._take(MOST_IN_TRANSACTION))
+                if len(batch) > 1:
+                    await self._gather()
         finally:
             self._draining = None
+
+    async def _gather(self) -> None:
+        """Let the replies go out and the next requests come in, as two busy threads slow each other."""
+        deadline, quiet = perf_counter() + GATHERING_SECONDS, 0
+        while (
+            quiet < TURNS_FOR_A_REQUEST and self._waiting < MOST_IN_TRANSACTION and perf_counter() < deadline
+        ):
+            waiting = len(self._queue)
+            await asyncio.sleep(0)
+            quiet = quiet + 1 if len(self._queue) == waiting else 0
 
     def _take(self, most: float) -> list[tuple[Job, asyncio.Future[Any]]]:
         batch, size = [], 0
