@@ -20,7 +20,7 @@ from benchmarks.speed.timing import row
 from tests.service import postgres
 from tests.service.servers import CLIENT, Process, wait_for
 
-HEADLINES = r"^Decisions(, 64 connections| in batches of 1,000| from one Python client, SQLite)"
+HEADLINES = r"^Decisions(, 64 connections| in batches of 1,000, S| from one)"
 ARMS = [f"arm {number}" for number in range(10)]
 REFERENCE = "FastAPI, one SQLite commit a request"
 BATCH = 1000
@@ -124,27 +124,36 @@ def against_the_reference(server, reference_url, seconds, rounds):
 def through_the_client(server, reference_url, rounds):
     """One caller, who waits for each answer."""
     name, _ = experiment(server)
-    theirs, unit = load(reference_url, 1, connections=1).microseconds, "µs each"
+
+    def costs(client, size, calls):
+        started = perf_counter()
+        batches = [client.decide_many(name, [{}] * size, default="") for _ in range(calls)]
+        decided = perf_counter()
+        statuses = {status for batch in batches for status in client.reward_many((each, 1) for each in batch)}
+        if statuses != {"accepted"}:
+            raise RuntimeError(f"the client's rewards were {statuses}")
+        return [1e6 * seconds / (size * calls) for seconds in (decided - started, perf_counter() - decided)]
+
     with closing(Client(server.url, CLIENT, timeout=20)) as client:
-        for work, size, calls in (("", 1, 200 * rounds), (" in batches", BATCH, 10 * rounds)):
-            started = perf_counter()
-            batches = [client.decide_many(name, [{}] * size, default="") for _ in range(calls)]
-            decided = perf_counter()
-            statuses = {
-                status for batch in batches for status in client.reward_many((each, 1) for each in batch)
-            }
-            if statuses != {"accepted"}:
-                raise RuntimeError(f"the client's rewards were {statuses}")
-            for kind, seconds in (("Decisions", decided - started), ("Rewards", perf_counter() - decided)):
-                cost = 1e6 * seconds / (size * calls)
-                yield row(
-                    f"{kind}{work} from one Python client, SQLite",
-                    cost,
-                    f"{REFERENCE}, one connection",
-                    theirs,
-                    unit,
-                    2.5 if kind == "Decisions" and size == 1 else None,
-                )
+        turns = [
+            [
+                load(reference_url, 1, connections=1).microseconds,
+                *costs(client, 1, 600),
+                *costs(client, BATCH, 5),
+            ]
+            for _ in range(2 * rounds + 1)
+        ]
+    theirs, *ours = map(median, zip(*turns, strict=True))
+    works = {"Decisions": 2.5, "Rewards": None, "Decisions in batches": None, "Rewards in batches": None}
+    for (work, limit), cost in zip(works.items(), ours, strict=True):
+        yield row(
+            f"{work} from one Python client, SQLite",
+            cost,
+            f"{REFERENCE}, one connection",
+            theirs,
+            "µs each",
+            limit,
+        )
 
 
 def during_other_work(folder, seconds):

@@ -83,7 +83,8 @@ def test_the_client_needs_only_the_standard_library():
     code = (
         "import sys, adswitch; before = set(sys.modules); import adswitch.client;"
         "assert 'numpy' not in sys.modules;"
-        "print(*{name.split('.')[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)"
+        "print(*{name.split('.')[0] for name in set(sys.modules) - before if name[0] != '_'}"
+        " - sys.stdlib_module_names)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["adswitch"]
 

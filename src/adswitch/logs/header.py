@@ -49,8 +49,9 @@ def find_header(rows: Iterable[Sequence[str]], options: Mapping[str, Any]) -> He
     best = Header((0, 0, 0), 0, ())
     for place, cells in enumerate(rows):
         names = tuple(cell.strip().lstrip("\ufeff") for cell in cells)
-        found, words = match(names, options), sum(bool(re.search(r"[^\W\d]", name)) for name in names)
-        if found["arm"] and found["reward"]:
+        words = sum(bool(re.search(r"[^\W\d]", name)) for name in names)
+        found = match(names, options) if words or any(map(options.get, USUAL)) else {}
+        if found.get("arm") and found.get("reward"):
             return Header((1,), place, names)
         if (merit := (0, sum(map(bool, found.values())) + words / 2, words)) > best.merit:
             best = Header(merit, place, names)  # type: ignore[arg-type]
