@@ -8,6 +8,7 @@ import numpy as np
 from adswitch.analysis import users
 from adswitch.assessment.counts import Counts
 from adswitch.assessment.tally import MOST_POOLS, Indices, Tally
+from adswitch.assessment.weighting import by_period
 from adswitch.logs.log import Decisions, Log
 from adswitch.stats.amounts import ORDERS, Coins, without_freaks
 from adswitch.stats.noise import Floats
@@ -57,8 +58,8 @@ def evidence(log: Log, trusted: bool) -> Evidence:
     counts = Counts(trials[None], rewards[None], randomised=log.kind == "timeless")
     if randomised and not log.decisions and log.weighted is not None and log.provenance.rows == trials.sum():
         _, weights, weighted_rewards, squares = log.weighted
-        scale, kept = weights / np.maximum(squares, 1), rewards / (log.rewards + 1e-300)
-        counts = Counts((scale * weights)[None], (scale * kept * weighted_rewards)[None], randomised=True)
+        kept = rewards / (log.rewards + 1e-300)
+        counts = Counts(*by_period(weights[None], squares[None], kept * weighted_rewards), randomised=True)
     counts = _discounted(counts.as_flips(coins) if amounts else counts, worth)
     wins = np.minimum(rewards / coins.size, trials * coins.flips)
     return Evidence(counts, np.array([trials * coins.flips, wins, wins]) * worth * counts.worth)

@@ -20,6 +20,12 @@ NEIGHBOURS = 3  # blocks on each side
 CAUTION = 2.0  # The visitors that an arm seldom meets may earn more than the rest, and so scatter more.
 
 
+def by_period(weights: Floats, squares: Floats, rewards: Floats) -> tuple[Floats, Floats]:
+    """Trials and rewards, from the sums of the weights, of their `squares` and of the weighted `rewards`."""
+    scale = weights / np.maximum(squares, 1)
+    return scale * weights, scale * rewards
+
+
 def plain_counts(
     views: Floats,
     weights: Floats,
@@ -29,13 +35,12 @@ def plain_counts(
     maturity: Floats,
     personal: bool,
 ) -> tuple[Floats, Floats]:
-    """Trials and rewards, from the sums of the weights, of their `squares` and of the weighted `rewards`.
+    """`by_period`, but with periods judged together where they must be.
 
     `starts` has each period's first decision, and `maturity` is [period, arm]. `personal` says that
     personal probabilities are to be expected.
     """
-    scale = weights / np.maximum(squares, 1)
-    trials, earned = scale * weights, scale * rewards
+    trials, earned = by_period(weights, squares, rewards)
     visitors = views.sum(axis=2, keepdims=True)
     lacking = (
         (views >= 5)

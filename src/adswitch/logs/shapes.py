@@ -231,8 +231,7 @@ def _read_side_by_side(
         kind = "VARCHAR" if len({table.types[at] for at in columns}) > 1 else table.types[columns[0]]
         shape.cells[role] = f"unnest([{', '.join(f'c{at}::{kind}' for at in columns)}])", kind
         shape.columns[role] = ",".join(table.names[at] for at in columns[:3]) + ",…" * (len(columns) > 3)
-    if shape.cells.keys() == {"arm", "reward"} and not (shape.time or options.get("context")):
-        shape.flags = ", ".join(f"c{at}" for at in columns) * all(
-            _all(YES_OR_NO, sample[at]) for at in columns
-        )
+    alone = shape.cells.keys() == {"arm", "reward"} and not (shape.time or options.get("context"))
+    if alone and all(_all(YES_OR_NO, sample[at]) for at in columns):
+        shape.flags = ", ".join(f"c{at}" for at in columns)
     return True
