@@ -15,7 +15,7 @@ from adswitch.arms import Arm, Arms, arm_names
 from adswitch.compiled import bind
 from adswitch.compiled.lowering import is_foreign
 from adswitch.policies import storage
-from adswitch.policies.state import BUSY, CHANGED, CROWDED, NO_ARM, UNEXPECTED, PolicyState
+from adswitch.policies.state import BUSY, CHANGED, CROWDED, NEEDS_READING, NO_ARM, UNEXPECTED, PolicyState
 from adswitch.policies.turns import Turns
 from adswitch.stats.amounts import LARGEST_AMOUNT, Rewards, checked_rewards
 from adswitch.stats.random import Random
@@ -108,8 +108,6 @@ class Policy:
 
     def update(self, arm: Arm, reward: float, context: Mapping[str, Any] | None = None) -> None:
         """Learn that `arm` paid `reward`, from a visitor with the attributes in `context` if it is given."""
-        if context is not None:
-            return self._update_in(context, arm, reward)
         try:
             index = self._indices[arm]
             valid = 0.0 <= reward <= self.top_reward
@@ -117,6 +115,9 @@ class Policy:
             valid = False
         if not valid:
             self._drop_or_refuse(arm, reward)
+        elif context is not None:
+            if answer := self._offer_from(id(context), index, reward):
+                self._finish_offer(answer, context, index, reward)
         elif answer := self._offer(index, reward):
             if answer == UNEXPECTED and (
                 threading.get_ident() == self._maker or self._offer_in_turn(index, reward)
@@ -128,9 +129,12 @@ class Policy:
             self.attend()
             if answer == BUSY:
                 self.update(arm, reward)
-        return None
 
-    def _update_in(self, context: Mapping[str, Any], arm: Arm, reward: float) -> None:
+    def _offer_from(self, context: int, index: int, reward: float) -> int:
+        """A policy that uses attributes replaces this by a compiled call. `context` is an `id`."""
+        return NEEDS_READING
+
+    def _finish_offer(self, answer: int, context: Mapping[str, Any], index: int, reward: float) -> None:
         raise ValueError(f"{self.name} does not use attributes; tracker does")
 
     def _offer_in_turn(self, index: int, reward: float) -> int:

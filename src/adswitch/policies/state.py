@@ -12,6 +12,7 @@ NO_ARM = -1
 CHANGED, CROWDED, FINISHED = 1, 2, 4
 # Other answers of `offer`. With these the update was not taken.
 UNEXPECTED, BUSY = -1, -2
+NEEDS_READING = -3  # The same, or no choice was made: only Python can read this visitor's attributes.
 
 
 class Truth(Protocol):

@@ -1,7 +1,12 @@
 import itertools
 import math
 import random
+import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
 import pytest
@@ -12,6 +17,8 @@ from scipy import special, stats
 import adswitch
 from adswitch.compiled import bind
 from adswitch.policies.attributes import codebook, tables
+from adswitch.policies.attributes.attributes import Attributes
+from adswitch.policies.attributes.codebook import Attribute
 from adswitch.policies.attributes.constants import DEFAULTS
 from adswitch.policies.attributes.tables import Tables
 from benchmarks import attributes
@@ -190,3 +197,54 @@ def test_regret_beside_a_tracker_that_is_blind(family, limit):
 
 def test_mushrooms(shared):
     assert np.mean([attributes.mistakes("attributes", seed) for seed in range(5)]) < 75
+
+
+unusual = st.sampled_from(
+    [np.float64(2.5), np.str_("a"), np.True_, Decimal("1.5"), "x" * 101, "7", 2**53 + 1]
+)
+
+
+@given(st.lists(st.dictionaries(st.sampled_from("abc"), values | unusual), max_size=20))
+def test_the_compiled_reader_agrees_with_the_rules_for_one_value(contexts):
+    def listed():
+        edges = [-codebook.LARGEST, -1.0, 0.0, 0.5, 2.0, 2.0**53]
+        return [Attribute("a", True, edges=edges), Attribute("b", False, ["a", True, 0]), Attribute("c")]
+
+    naive = listed()
+    expected = [[each.code(context.get(each.name), True) for each in naive] for context in contexts]
+    assert Attributes(2, False, listed()).coded(contexts, learning=True).tolist() == expected
+
+
+def test_reading_keeps_no_reference_and_takes_any_mapping():
+    play(policy := adswitch.make("tracker", 2, seed=1), OPPOSITE, 3000)
+    context = {"device": "".join(["pho", "ne"])}
+    before = [sys.getrefcount(each) for each in (context, context["device"], dict)]
+    for _ in range(1000):
+        policy.update(policy.choose(context=context), 0, context=context)
+    assert [sys.getrefcount(each) for each in (context, context["device"], dict)] == before
+    assert policy.probabilities(context=MappingProxyType(context)) == policy.probabilities(context=context)
+
+
+def test_threads_do_not_mix_up_their_visitors():
+    policy, interval = adswitch.make("tracker", 2, seed=1), sys.getswitchinterval()
+    play(policy, {"phone": [0.9, 0.1], "desktop": [0.1, 0.9]}, 5000)
+
+    def wrong(arm, context):
+        return sum(
+            policy.choose(context=context) != arm or policy.probabilities(context=context)[arm] < 0.9
+            for _ in range(10_000)
+        )
+
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(2) as pool:
+            found = list(pool.map(wrong, [0, 1], [{"device": "phone"}, {"device": np.str_("desktop")}]))
+    finally:
+        sys.setswitchinterval(interval)
+    assert sum(found) < 3
+
+
+def test_tastes_in_format_version_2_go_on():
+    """The file is of a policy that played 10,000 visitors with OPPOSITE tastes."""
+    policy = adswitch.load(Path(__file__).with_name("opposite.v2.bin"))
+    assert play(policy, OPPOSITE, 2000, seed=2) > 0.97

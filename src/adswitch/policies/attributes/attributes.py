@@ -1,6 +1,5 @@
 """The Python side of `Tastes`: it reads visitors' attributes, and grows as new ones appear."""
 
-from bisect import bisect
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
@@ -10,7 +9,8 @@ from numpy.typing import NDArray
 from adswitch.compiled import bind
 from adswitch.policies import storage
 from adswitch.policies.attributes import codebook
-from adswitch.policies.attributes.codebook import LARGEST, MOST_ATTRIBUTES, Attribute, Context
+from adswitch.policies.attributes.codebook import MOST_ATTRIBUTES, Attribute, Context
+from adswitch.policies.attributes.reader import UNREAD, look_at
 from adswitch.policies.attributes.state import Tastes
 from adswitch.policies.state import NO_ARM
 
@@ -26,47 +26,30 @@ class Attributes:
         bind(Tastes.review, self.state)()
 
     def _adopt(self, state: Tastes) -> None:
-        self.state, self.codes = state, state.codes.data
-        self._divide = bind(Tastes.divide_members, state)
+        self.state, self.codes = state, state.at_hand.data
+        self._read, self._divide = bind(Tastes.read, state), bind(Tastes.divide_members, state)
         self._index()
 
     def _index(self) -> None:
-        numbered = list(enumerate(self.listed))
-        self._at_hand: Context | None = None  # a copy, if learning it would change no code
         self.names = {each.name for each in self.listed}
-        self._numbers = [(at, each.name, each.edges) for at, each in numbered if each.edges]
-        self._others = [(at, each.name, each.known) for at, each in numbered if not each.edges]
-        self.state.tables.ordered[:] = [len(each.edges) for each in self.listed]
+        look_at(self.state.reader, self.listed)
+        self.state.tables.ordered[:] = self.state.reader.ranges
 
     def read(self, context: Context, learning: bool = False) -> None:
         """Only `learning` adds attributes and values."""
-        settled, self._at_hand = True, None
+        if self._read(id(context)):
+            return
         if type(context) is not dict or not self.names.issuperset(context):
-            settled = self._meet(codebook.checked_context(context), learning)
-        codes, get = self.codes, context.get
-        for at, name, edges in self._numbers:
-            if type(value := get(name)) in (float, int) and -LARGEST < value < LARGEST:  # type: ignore[operator]
-                codes[at] = bisect(edges, value)  # type: ignore[type-var]
-            else:
-                codes[at] = self.listed[at].code(value, learning)
-        for at, name, known in self._others:
-            try:
-                codes[at] = known[get(name)]
-            except (KeyError, TypeError):
-                codes[at], settled = self.listed[at].code(get(name), learning), False
-                if self.listed[at].edges:
+            self._meet(context := dict(codebook.checked_context(context)), learning)
+            self._read(id(context))
+        for at, code in enumerate(self.codes):
+            if code == UNREAD:
+                each = self.listed[at]
+                self.codes[at] = each.code(context[each.name], learning)
+                if each.edges and not self.state.reader.ranges[at]:
                     self._index()
-        if settled and not learning:
-            self._at_hand = {**context}
 
-    def holds(self, context: Context) -> bool:
-        """Whether this visitor is at hand already, as when a reward follows its choice."""
-        try:
-            return context == self._at_hand
-        except ValueError:  # An array is no attribute, which `read` will say.
-            return False
-
-    def _meet(self, context: Context, learning: bool) -> bool:
+    def _meet(self, context: Context, learning: bool) -> None:
         new = [codebook.checked_name(name) for name in context if name not in self.names]
         for name in new:
             codebook.plain(name, context[name])
@@ -76,7 +59,6 @@ class Attributes:
             )
         if learning and new:
             self.add(new)
-        return not new
 
     def add(self, names: Iterable[str]) -> None:
         self.listed += map(Attribute, names)
@@ -103,21 +85,21 @@ class Attributes:
         state, size = self.state, len(arms)
         state.members[:size], state.blind[:size] = arms, blind
         self._divide(size)
-        return state.chances[:size].tolist()  # type: ignore[no-any-return]
+        return state.blind[:size].tolist()  # type: ignore[no-any-return]
 
     def coded(self, contexts: Sequence[Context], learning: bool = False) -> NDArray[np.int64]:
         """The codes [visitor, attribute]. Attributes that are not listed are passed over."""
         rows = bytearray()
         for context in contexts:
-            listed = self.names.issuperset(context)
-            self.read(context if listed else {name: context.get(name) for name in self.names}, learning)
+            if not self._read(id(context)):
+                self.read({name: context.get(name) for name in self.names}, learning)
             rows += self.codes
         return np.frombuffer(rows, np.int64).reshape(len(contexts), len(self.listed))
 
     def learn_rows(
         self, arms: NDArray[Any], codes: NDArray[Any], trials: NDArray[Any], rewards: NDArray[Any]
     ) -> None:
-        state, self._at_hand = self.state, None
+        state = self.state
         state.rows, state.outcomes = np.column_stack([arms, codes]), np.column_stack([trials, rewards])
         bind(Tastes.learn_rows, state)()
         state.rows, state.outcomes = state.rows[:0].copy(), state.outcomes[:0].copy()

@@ -76,7 +76,7 @@ class Attribute:
         return [self.name, self.numeric, self.values, self.edges, list(self.sightings.items())]
 
     def code(self, value: Any, learning: bool) -> int:
-        """The slow way, for a value that is not in `known`."""
+        """Only `learning` gives a new value a code."""
         if (value := plain(self.name, value)) is None:
             return 0
         if self.numeric is None and learning:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from adswitch.compiled import FloatCube, Floats, FloatTable, Ints, IntTable, State, outlined
+from adswitch.policies.attributes.reader import Reader
 from adswitch.policies.attributes.tables import PAIR_CODES, Tables
 from adswitch.stats.amounts import RECORDS, USUAL_REACH
 from adswitch.stats.elementary import exp
@@ -12,12 +13,25 @@ from adswitch.stats.elementary import exp
 # A watch is Page's test for a fall or a rise, with the score and the weight since it last stood at 0.
 FALL, RISE = 0, 3
 EVIDENCE, SCORE, WEIGHT = range(3)
+AT_HAND = 0
 LEAST_WEIGHT = 1e-9
+NEGLIGIBLE = 0.01  # A table with less of a chance is left out of choices, and such a pair is not watched.
 REST = 8  # A table that hardly matters is fitted only at every so many reviews.
 
 
 class Tastes(State):
-    unsaved = ("codes", "cells", "odds", "chances", "rows", "outcomes", "members", "blind")
+    unsaved = (
+        "reader",
+        "at_hand",
+        "codes",
+        "cells",
+        "odds",
+        "chances",
+        "rows",
+        "outcomes",
+        "members",
+        "blind",
+    )
 
     tables: Tables
     amounts: bool
@@ -36,13 +50,16 @@ class Tastes(State):
     reviewed: float  # the information at the last review
     news: float  # since then
     reviews: int
-    # The visitor at hand:
+    reader: Reader
+    # Within one compiled call, for one visitor:
     codes: Ints  # by attribute
     cells: Ints  # by table
     odds: FloatTable  # each arm's log odds, and their variance
     chances: Floats
-    members: Ints  # the arms on offer, for `divide_members`
-    blind: Floats
+    # Between calls, for the one thread that holds a lock:
+    at_hand: Ints  # a visitor's codes
+    members: Ints  # the arms on offer
+    blind: Floats  # their chances without attributes, and after `divide_members` with them
     # What `learn_rows` is to take in:
     rows: IntTable  # the arm, then the codes
     outcomes: FloatTable  # trials and reward
@@ -51,41 +68,62 @@ class Tastes(State):
         self.tables = tables = Tables(arms, attributes)
         self.amounts, self.records = amounts, np.zeros(RECORDS)
         self.watches, self.traffic = np.zeros((*tables.scores.shape, 6)), np.zeros(len(tables.scores))
-        self.codes, self.cells = np.zeros(attributes, np.int64), np.zeros(len(tables.used), np.int64)
+        self.reader, self.cells = Reader(attributes), np.zeros(len(tables.used), np.int64)
+        self.at_hand, self.codes = np.zeros((2, attributes), np.int64)
         self.odds, self.members = np.zeros((2, arms)), np.arange(arms)
         self.chances, self.blind = np.zeros((2, arms))
         self.rows, self.outcomes = np.zeros((0, 1 + attributes), np.int64), np.zeros((0, 2))
 
-    def _locate(self) -> None:
-        tables = self.tables
-        for table in range(1, len(self.cells)):
-            attribute, other = tables.attributes[table, 0], tables.attributes[table, 1]
-            code = self.codes[attribute]
-            if other >= 0:
-                code = PAIR_CODES * tables.pair_code(attribute, code)
-                code += tables.pair_code(other, self.codes[other])
-            self.cells[table] = tables.firsts[table] + code
+    def read(self, context: int) -> bool:
+        """Put the visitor at hand whose context has this `id`, as far as the reader can."""
+        return self.reader.read(context, self.at_hand)
+
+    def meet(self, context: int) -> bool:
+        """Begin a call for the context with this `id`, or for AT_HAND. False if Python must read it."""
+        if context != AT_HAND:
+            return self.reader.read(context, self.codes)
+        for attribute in range(len(self.codes)):
+            self.codes[attribute] = self.at_hand[attribute]
+        return True
+
+    def _cell(self, table: int) -> int:
+        """The one that the visitor is in."""
+        tables, codes = self.tables, self.codes
+        attribute, other = tables.attributes[table, 0], tables.attributes[table, 1]
+        if other < 0:
+            return int(tables.firsts[table] + codes[attribute]) if table else 0
+        halves = tables.pair_code(attribute, codes[attribute]), tables.pair_code(other, codes[other])
+        return int(tables.firsts[table] + PAIR_CODES * halves[0] + halves[1])
 
     @outlined
     def divide(self, members: Ints, size: int, blind: Floats) -> None:
         """Set `chances` for the first `size` of `members`, from their chances without attributes."""
-        self._locate()
         tables, constants, odds, doubts = self.tables, self.tables.constants, self.odds[0], self.odds[1]
-        lead, matter = 0, self.matter + 1e-9
+        cells, matter = self.cells, self.matter + 1e-9
         for position in range(size):
-            arm, mean, doubt = members[position], 0.0, 1e-12
-            for cell in self.cells[1:]:
-                mean, doubt = mean + tables.effects[cell, arm], doubt + tables.doubts[cell, arm]
-            # Supposing that attributes matter, since `blind` stands for the other case.
-            mean, doubt = tables.effects[0, arm] + mean / matter, tables.doubts[0, arm] + doubt / matter
-            odds[position], doubts[position] = mean, doubt
-            lead = position if mean > odds[lead] else lead
+            odds[position], doubts[position] = 0.0, 1e-12
+        for table in range(len(cells)):
+            cells[table] = cell = self._cell(table) if tables.chances[table] > NEGLIGIBLE * matter else -1
+            if cell >= 0:
+                # Supposing that attributes matter, since `blind` stands for the other case.
+                scale, effects, its_doubts = (
+                    1 / matter if table else 1.0,
+                    tables.effects[cell],
+                    tables.doubts[cell],
+                )
+                for position in range(size):
+                    odds[position] += scale * effects[members[position]]
+                    doubts[position] += scale * its_doubts[members[position]]
+        lead = 0
+        for position in range(size):
+            lead = position if odds[position] > odds[lead] else lead
         # While a fall of the leader is suspected, the others are tried more.
         suspected = -math.inf
-        for table in range(len(self.cells)):
-            suspected = max(
-                suspected, self.watches[self.cells[table], members[lead], FALL] - self._alarm(table)
-            )
+        for table in range(len(cells)):
+            if cells[table] >= 0:
+                suspected = max(
+                    suspected, self.watches[cells[table], members[lead], FALL] - self._alarm(table)
+                )
         doubt = constants.leader_doubt * doubts[lead] + constants.suspicion * exp(suspected)
         total = 0.0
         for position in range(size):
@@ -99,7 +137,10 @@ class Tastes(State):
             )
 
     def divide_members(self, size: int) -> None:
+        self.meet(AT_HAND)
         self.divide(self.members, size, self.blind)
+        for position in range(size):
+            self.blind[position] = self.chances[position]
 
     def _alarm(self, table: int) -> float:
         """The evidence that shows a change in this table."""
@@ -119,7 +160,6 @@ class Tastes(State):
     @outlined
     def learn(self, arm: int, trials: float, reward: float) -> None:
         """`trials` may be a part of one, or 0 for a reward whose trial is counted apart."""
-        self._locate()
         tables, constants = self.tables, self.tables.constants
         reward = self._count(trials, reward)
         mean = (self.total + (0.0 if self.amounts else 0.5)) / (self.trials + 1)
@@ -129,8 +169,10 @@ class Tastes(State):
             mean = mean if self.amounts else min(mean, 0.99)
             self.level = math.log(mean if self.amounts else mean / (1 - mean))
         odds, doubt = self.level, 0.0
-        for cell in self.cells:
-            odds, doubt = odds + tables.effects[cell, arm], doubt + tables.doubts[cell, arm]
+        cells, effects, doubts = self.cells, tables.effects, tables.doubts
+        for table in range(len(cells)):
+            cells[table] = cell = self._cell(table)
+            odds, doubt = odds + effects[cell, arm], doubt + doubts[cell, arm]
         if self.amounts:
             rate = variance = min(exp(min(odds, 200.0)), 30 * mean)
             noise = max(self.squares / self.total - mean, mean / 25) * (1 + 3 / self.orders)
@@ -164,16 +206,26 @@ class Tastes(State):
     def _note(self, arm: int, trials: float, score: float, weight: float) -> None:
         tables, size = self.tables, self.tables.constants.change_size
         alarmed, excess, direction = 0, 0.0, FALL
-        for table in range(len(self.cells)):
-            cell = self.cells[table]
-            tables.scores[cell, arm] += score + weight * self._explained(table, arm)
-            tables.weights[cell, arm] += weight
-            tables.used[table] = max(tables.used[table], cell - tables.firsts[table] + 1)
-            self.traffic[cell] += trials
+        cells, scores, weights, used, traffic = (
+            self.cells,
+            tables.scores,
+            tables.weights,
+            tables.used,
+            self.traffic,
+        )
+        # One large order is no change.
+        step, drag = size * min(score, 2.0), size * size * weight / 2
+        for table in range(len(cells)):
+            cell = cells[table]
+            scores[cell, arm] += score + weight * self._explained(table, arm)
+            weights[cell, arm] += weight
+            used[table] = max(used[table], cell - tables.firsts[table] + 1)
+            traffic[cell] += trials
+            if tables.attributes[table, 1] >= 0 and tables.chances[table] < NEGLIGIBLE:
+                continue
             watch = self.watches[cell, arm]
             for side in (FALL, RISE):
-                # One large order is no change.
-                evidence = watch[side] + size * (min(score, 2.0) * (1 if side else -1) - size * weight / 2)
+                evidence = watch[side] + (step if side else -step) - drag
                 running = evidence > 0
                 watch[side] = running * evidence
                 watch[side + SCORE] = running * (watch[side + SCORE] + score)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from adswitch.policies import storage
 from adswitch.policies.attributes.attributes import Attributes
 from adswitch.policies.attributes.codebook import Context
 from adswitch.policies.attributes.partition import SURE
+from adswitch.policies.attributes.state import AT_HAND, Tastes
 from adswitch.policies.live import LivePolicy
-from adswitch.policies.state import BUSY, NO_ARM
+from adswitch.policies.state import BUSY, NEEDS_READING, NO_ARM
 from adswitch.policies.tracker import version_1
 from adswitch.policies.tracker.state import AmountTrackerState, TrackerState
 from adswitch.stats.amounts import Rewards
@@ -44,6 +46,7 @@ class Tracker(LivePolicy):
     saved_version = 2
     uses_attributes = True
     state: TrackerState
+    _bound_tastes: Tastes | None = None
 
     def __init__(
         self, arms: Arms, *, horizon: int | None = None, seed: int | None = None, rewards: Rewards = "click"
@@ -60,16 +63,17 @@ class Tracker(LivePolicy):
 
     def choose(self, among: Iterable[Arm] | None = None, context: Context | None = None) -> Any:
         """The arm to play next, out of `among` if that is given, for a visitor with this `context`."""
-        if among is None and context is None:
-            return self.arms[self._next_arm()]
-        allowed = None if among is None else self._allowed(among)
-        with self._attending:
-            if allowed:
-                self._restrict(allowed)
+        if among is None:
             if context is None:
-                return self.arms[self._choose_among(len(allowed or ()))]
-            self.attributes.read(context)
-            return self.arms[self._choose_for(len(allowed) if allowed else 0)]
+                return self.arms[self._next_arm()]
+            if (index := self._choose_for(id(context), 0)) >= 0:
+                return self.arms[index]
+        with self._attending:
+            size = 0 if among is None else self._restrict(self._allowed(among))
+            if context is None:
+                return self.arms[self._choose_among(size)]
+            self._put_at_hand(context)
+            return self.arms[self._choose_for(AT_HAND, size)]
 
     def probabilities(
         self, among: Iterable[Arm] | None = None, context: Context | None = None
@@ -78,8 +82,7 @@ class Tracker(LivePolicy):
         allowed = range(len(self.arms)) if among is None else self._allowed(among)
         with self._attending:
             if among is not None:
-                self._restrict(allowed)
-                self._divide_among(len(allowed))
+                self._divide_among(self._restrict(allowed))
             chances = (
                 (self.state.split if among is None else self.state.partial_split)
                 .chances[: len(allowed)]
@@ -92,41 +95,39 @@ class Tracker(LivePolicy):
             zip(self.arms if among is None else map(self.arms.__getitem__, allowed), chances, strict=True)
         )
 
-    def _update_in(self, context: Context, arm: Arm, reward: float) -> None:
-        try:
-            index, valid = self._indices[arm], 0.0 <= reward <= self.top_reward
-        except (KeyError, TypeError, ArithmeticError):
-            valid = False
-        if not valid:
-            return self._drop_or_refuse(arm, reward)
-        with self._attending:
-            attributes = self.attributes
-            if not attributes.holds(context):
-                known = attributes.state
-                attributes.read(context, True)
-                if attributes.state is not known:
-                    self._unbind()
-            while answer := self._offer_from(index, reward):
-                reported = len(self.changes)
-                self.attend()
-                if attributes.state.matter > SURE:  # The best arm for everyone also moves with their mix.
-                    del self.changes[reported:]
-                if answer != BUSY:
-                    break
-        return None
+    def _choose_for(self, context: int, size: int) -> int:
+        """Like `_offer_from`, this is replaced once there are attributes."""
+        return NEEDS_READING
 
-    @cached_property
-    def _offer_from(self) -> Callable[[int, float], int]:
-        return bind(TrackerState.offer_from, self.state, self.attributes.state)
+    def _put_at_hand(self, context: Context, learning: bool = False) -> None:
+        """The caller holds the lock. Usual visitors need neither: one compiled call does it all."""
+        self.attributes.read(context, learning)
+        if self._bound_tastes is not (tastes := self.attributes.state):
+            vars(self).update(
+                _choose_for=bind(TrackerState.choose_for, self.state, tastes),
+                _offer_from=bind(TrackerState.offer_from, self.state, tastes),
+                _bound_tastes=tastes,
+            )
+
+    def _finish_offer(self, answer: int, context: Context, index: int, reward: float) -> None:
+        with self._attending:
+            if answer in (BUSY, NEEDS_READING):
+                self._put_at_hand(context, learning=True)
+                while self._offer_from(AT_HAND, index, reward) == BUSY:
+                    self._attend_to_all_visitors()
+            if self.state.signals:
+                self._attend_to_all_visitors()
+
+    def _attend_to_all_visitors(self) -> None:
+        reported = len(self.changes)
+        self.attend()
+        if self.attributes.state.matter > SURE:  # The best arm for everyone also moves with their mix.
+            del self.changes[reported:]
 
     @cached_property
     def attributes(self) -> Attributes:
         """What it has learned of visitors' attributes."""
         return Attributes(len(self.arms), self.top_reward > 1)
-
-    @cached_property
-    def _choose_for(self) -> Callable[[int], int]:
-        return bind(TrackerState.choose_for, self.state, self.attributes.state)
 
     def _saved_beside(self) -> tuple[dict[str, Any], dict[str, Any]]:
         if "attributes" not in vars(self):
@@ -145,8 +146,9 @@ class Tracker(LivePolicy):
             raise ValueError("among is empty: it must allow at least one arm")
         return allowed
 
-    def _restrict(self, allowed: Sequence[int]) -> None:
+    def _restrict(self, allowed: Sequence[int]) -> int:
         self.state.partial_split.members[: len(allowed)] = allowed
+        return len(allowed)
 
     @cached_property
     def _choose_among(self) -> Callable[[int], int]:
@@ -226,5 +228,5 @@ class Tracker(LivePolicy):
     def _unbind(self) -> None:
         """Forget all that was bound to states that are being replaced."""
         for name in vars(self).keys() - {"attributes"}:
-            if isinstance(getattr(type(self), name, None), cached_property):
+            if isinstance(getattr(type(self), name, None), cached_property | FunctionType):
                 delattr(self, name)

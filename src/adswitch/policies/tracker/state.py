@@ -6,7 +6,7 @@ import numpy as np
 
 from adswitch.compiled import FloatCube, Floats, Ints, bind, outlined
 from adswitch.policies.attributes.state import Tastes
-from adswitch.policies.state import BUSY, NO_ARM, PolicyState
+from adswitch.policies.state import BUSY, NEEDS_READING, NO_ARM, PolicyState
 from adswitch.policies.tracker.champion import Champion
 from adswitch.policies.tracker.model import Model
 from adswitch.policies.tracker.orders import Orders
@@ -50,8 +50,10 @@ class TrackerState(PolicyState):
         self.choices += 1
         return self._draw(self.partial_split)
 
-    def choose_for(self, tastes: Tastes, size: int) -> int:
-        """For the visitor at hand, among all arms if `size` is 0."""
+    def choose_for(self, tastes: Tastes, context: int, size: int) -> int:
+        """Among all arms if `size` is 0. `context` is what `Tastes.meet` takes."""
+        if not tastes.meet(context):
+            return NEEDS_READING
         if size:
             self.divide_among(size)
         split = self.partial_split if size else self.split
@@ -62,10 +64,12 @@ class TrackerState(PolicyState):
         self.choices += 1
         return self._chosen(split.members[position], tastes.chances[position])
 
-    def offer_from(self, tastes: Tastes, arm: int, reward: float) -> int:
-        """`offer`, for the visitor at hand."""
+    def offer_from(self, tastes: Tastes, context: int, arm: int, reward: float) -> int:
+        """`offer`, for a visitor."""
         if self.signals:
             return BUSY
+        if not tastes.meet(context):
+            return NEEDS_READING
         tastes.learn(arm, 1.0, reward)
         self.learn(arm, reward)
         return self.signals
