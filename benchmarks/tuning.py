@@ -41,7 +41,6 @@ OFF = {
     "learning how often arms change": {"trust_in_changes": 0},
     "contagion": {"contagion": 0},
     "the warm-up": {"warm_up": 1e-3},
-    "the prior's lean to the leader": {"prior_from_traffic": 0},
     "weighing the two views": {"trust_in_evidence": 0, "restless_evidence": 0},
     "restlessness as a sign of it": {"restless_evidence": 0},
     "switching between the two views": {"shared_switching": 0},

@@ -16,10 +16,12 @@ from scipy import special, stats
 
 import adswitch
 from adswitch.compiled import bind
-from adswitch.policies.attributes import codebook, tables
+from adswitch.policies.attributes import codebook, grouping, tables
 from adswitch.policies.attributes.attributes import Attributes
 from adswitch.policies.attributes.codebook import Attribute
 from adswitch.policies.attributes.constants import DEFAULTS
+from adswitch.policies.attributes.grouping import Grouping
+from adswitch.policies.attributes.level import Level
 from adswitch.policies.attributes.tables import Tables
 from benchmarks import attributes
 from benchmarks.families import REPORTING
@@ -248,3 +250,29 @@ def test_tastes_in_format_version_2_go_on():
     """The file is of a policy that played 10,000 visitors with OPPOSITE tastes."""
     policy = adswitch.load(Path(__file__).with_name("opposite.v2.bin"))
     assert play(policy, OPPOSITE, 2000, seed=2) > 0.97
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_cells_are_lined_up_by_their_first_principal_component(seed):
+    rng, order = np.random.default_rng(seed), np.zeros(9, np.int64)
+    weights = rng.uniform(50, 90, (9, 4)) * (np.arange(9) != 4)[:, None]
+    scores = weights * (np.outer(rng.permutation(9) - 4, rng.normal(size=4)) + rng.normal(size=(9, 1)))
+    assert Grouping(4).line_up(scores, weights, 9, order) == 1
+    tastes = scores / (weights + grouping.PRIOR_WEIGHT)
+    component = np.linalg.svd(tastes - tastes.mean(axis=1, keepdims=True))[0][:, 0]
+    expected = [cell for cell in np.argsort(component) if cell != 4]
+    assert order.tolist() in ([4, *expected], [4, *expected[::-1]])
+
+
+@pytest.mark.parametrize(("swing", "follows"), [(0, False), (0.5, True)])
+def test_the_level_follows_the_rewards_only_if_it_moves(swing, follows):
+    level, truth = Level(), swing * np.sin(np.arange(60_000) / 2000) - 2.5
+    level.begin_at(-2.5)
+    errors, information = [], 0.0
+    for odds, luck in zip(truth, np.random.default_rng(1).random(len(truth)), strict=True):
+        rate = special.expit(level.value)
+        information += rate * (1 - rate)
+        level.learn((luck < special.expit(odds)) - rate, rate * (1 - rate), information)
+        errors.append(abs(level.value - odds))
+    assert (level.evidence > 0) == follows
+    assert np.mean(errors[30_000:]) < (0.2 if follows else 0.04)

@@ -1,4 +1,4 @@
-"""A *block* is a run of a table's cells that have one effect. Only a number's ranges form longer ones.
+"""A *block* is a run of a table's cells that have one effect: a number's ranges, or a pair's like cells.
 
 A block's effect has a part that all arms share and a part for each, both normal. Arrays are by block, so that
 their loops are vectorised.
@@ -22,11 +22,15 @@ class Blocks(State):
     """Working memory for one table at a time. A *kind* is a prior for the sizes of effects."""
 
     # To be filled in before `weigh`:
-    centres: FloatTable  # [cell, arm]: running sums of the scores that are left to explain
-    sums: FloatTable  # and of the weights
+    scores: FloatTable  # [cell, arm]: those that are left to explain
+    weights: FloatTable
+    order: Ints  # of the cells. All else is by their place in it.
+    priors: Floats  # by a block's length, as a logarithm
     own: FloatTable  # [kind, arm]: the prior variance of the arm's own part
     shared: Floats  # by kind, that of the shared part
 
+    centres: FloatTable  # running sums of the scores
+    sums: FloatTable  # and of the weights
     cells: int
     count: int
     starts: Ints  # Blocks are in the order of their stops.
@@ -39,18 +43,19 @@ class Blocks(State):
     moments: FloatCube  # [EFFECT to OWN, cell, arm]: the step from the cell before
 
     def __init__(self, kinds: int, arms: int) -> None:
-        self.centres, self.sums = np.zeros((2, CODES + 1, arms))
+        self.scores, self.weights, self.centres, self.sums = np.zeros((4, CODES + 1, arms))
+        self.order, self.priors = np.arange(CODES), np.zeros(CODES + 1)
         self.own, self.shared = np.zeros((kinds, arms)), np.zeros(kinds)
         self.starts, self.stops = np.zeros((2, MOST_BLOCKS), np.int64)
         self.one_arm, self.totals = np.zeros((2, MOST_BLOCKS)), np.zeros((kinds, 4, MOST_BLOCKS))
         self.paths, self.moments = np.zeros((kinds, 3, CODES + 1)), np.zeros((3, CODES + 1, arms))
 
     @outlined
-    def weigh(self, cells: int, longest: int) -> None:
-        """List the blocks of up to `longest` cells, and sum their evidence. Cell 0 stands alone."""
+    def weigh(self, cells: int, longest: int, alone: int) -> None:
+        """List the blocks of up to `longest` cells, and sum their evidence. The first few stand `alone`."""
         count = 0
         for stop in range(1, cells + 1):
-            for start in range(max(stop - longest, min(stop - 1, 1)), stop):
+            for start in range(max(stop - longest, min(stop - 1, alone)), stop):
                 self.starts[count], self.stops[count] = start, stop
                 count += 1
         self.cells, self.count = cells, count
@@ -61,6 +66,9 @@ class Blocks(State):
                     totals[block] = blank
         lefts, weights = self.one_arm[0], self.one_arm[1]
         for arm in range(self.sums.shape[1]):
+            for cell in range(cells):
+                self.centres[cell + 1, arm] = self.centres[cell, arm] + self.scores[self.order[cell], arm]
+                self.sums[cell + 1, arm] = self.sums[cell, arm] + self.weights[self.order[cell], arm]
             for block in range(count):
                 lefts[block], weights[block] = self._evidence(block, arm)
             for kind in range(len(self.shared)):
@@ -91,8 +99,8 @@ class Blocks(State):
             fits[block], shrinkages[block] = fits[block] + log(shrinkages[block]), 1.0
 
     @outlined
-    def cut(self, kind: int, cost: float) -> float:
-        """The log evidence for a kind, over all ways of cutting the cells into blocks of this log prior."""
+    def cut(self, kind: int) -> float:
+        """The log evidence for a kind, over all ways of cutting the cells into blocks."""
         totals, starts, stops, shared = self.totals[kind], self.starts, self.stops, self.shared[kind]
         precisions, scores, fits, shrinkages = (
             totals[PRECISION],
@@ -102,11 +110,12 @@ class Blocks(State):
         )
         for block in range(self.count):
             spread = log(shrinkages[block] / (precisions[block] * shared))
-            fits[block] = (fits[block] + scores[block] ** 2 / precisions[block] + spread) / 2 + cost
+            fits[block] = (fits[block] + scores[block] ** 2 / precisions[block] + spread) / 2
         best, before = self.paths[kind, 0], self.paths[kind, 1]
         for cell in range(self.cells + 1):
             best[cell], before[cell] = -math.inf if cell else 0.0, 1.0 * (cell == 0)
         for block in range(self.count):
+            fits[block] += self.priors[stops[block] - starts[block]]
             best[stops[block]] = max(best[stops[block]], best[starts[block]] + fits[block])
         # Beside the likeliest cutting no block's odds exceed 1, so the sums need no logarithms.
         for block in range(self.count):

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from adswitch.compiled import FloatCube, Floats, FloatTable, Ints, IntTable, State, outlined
+from adswitch.policies.attributes.level import Level
 from adswitch.policies.attributes.reader import Reader
-from adswitch.policies.attributes.tables import PAIR_CODES, Tables
+from adswitch.policies.attributes.tables import LIKELY, PAIR_CODES, Tables
 from adswitch.stats.amounts import RECORDS, USUAL_REACH
 from adswitch.stats.elementary import exp
 
@@ -37,8 +38,7 @@ class Tastes(State):
     amounts: bool
     watches: FloatCube  # [cell, arm, 6]
     traffic: Floats  # recent trials by cell
-    level: float  # in log odds, or the logarithm of an amount
-    alarms: float
+    level: Level
     matter: float  # the chance that any table does
     # Over all arms:
     trials: float
@@ -66,6 +66,7 @@ class Tastes(State):
 
     def __init__(self, arms: int, attributes: int, amounts: bool) -> None:
         self.tables = tables = Tables(arms, attributes)
+        self.level = Level()
         self.amounts, self.records = amounts, np.zeros(RECORDS)
         self.watches, self.traffic = np.zeros((*tables.scores.shape, 6)), np.zeros(len(tables.scores))
         self.reader, self.cells = Reader(attributes), np.zeros(len(tables.used), np.int64)
@@ -167,8 +168,8 @@ class Tastes(State):
             return
         if min(self.orders, math.inf if self.amounts else self.trials - self.total) < 2 * RECORDS:
             mean = mean if self.amounts else min(mean, 0.99)
-            self.level = math.log(mean if self.amounts else mean / (1 - mean))
-        odds, doubt = self.level, 0.0
+            self.level.begin_at(math.log(mean if self.amounts else mean / (1 - mean)))
+        odds, doubt = self.level.value, 0.0
         cells, effects, doubts = self.cells, tables.effects, tables.doubts
         for table in range(len(cells)):
             cells[table] = cell = self._cell(table)
@@ -183,8 +184,7 @@ class Tastes(State):
         score, weight = worth * (reward - trials * rate), worth * trials * variance
         self.information += weight
         self.news += (weight + min(score * score, 1.0)) / 2
-        memory = constants.level_memory / (1 + constants.restlessness * self.alarms**2)
-        self.level += score / min(max(memory, 12.0), self.information + 3)
+        self.level.learn(score, weight, self.information)
         self._note(arm, trials, score, weight)
         if self.news > max(constants.review_spacing * math.sqrt(self.information), 0.1 * len(self.chances)):
             self.review()
@@ -234,7 +234,7 @@ class Tastes(State):
                     alarmed, excess, direction = table, evidence - self._alarm(table), side
         if excess and direction == RISE and self._leads(arm):
             self._calm(arm)  # No choice can change by it, but it is a sign of a level that all arms share.
-            self.alarms += tables.constants.rise_restlessness
+            self.level.alarms += tables.constants.rise_restlessness
         elif excess:
             self._start_afresh(alarmed, arm, direction)
 
@@ -286,7 +286,7 @@ class Tastes(State):
         # The stretch was picked for being extreme, so only half of it counts.
         tables.scores[cell, arm], tables.weights[cell, arm] = (score + weight * explained) / 2, weight / 2
         self._calm(arm)
-        self.alarms += 1
+        self.level.alarms += 1
         self.reviews = 0
         self.review()
 
@@ -307,7 +307,7 @@ class Tastes(State):
         tables, none = self.tables, 1.0
         aged = (self.reviewed + 1) / (self.information + 1)
         kept = aged**tables.constants.forgetting
-        self.alarms *= aged
+        self.level.alarms *= aged
         for table in range(len(self.cells)):
             for cell in range(tables.firsts[table], tables.firsts[table] + tables.used[table]):
                 self.traffic[cell] *= aged
@@ -315,7 +315,7 @@ class Tastes(State):
                     tables.scale(cell, arm, kept)
             if (
                 not table
-                or tables.chances[table] > 0.3
+                or tables.chances[table] > LIKELY
                 or not self.reviews
                 or (self.reviews + table) % REST == 0
             ):

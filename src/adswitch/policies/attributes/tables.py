@@ -14,12 +14,14 @@ from adswitch.compiled import Floats, FloatTable, Ints, IntTable, State, outline
 from adswitch.policies.attributes.blocks import EFFECT, OWN, SQUARE, UNLIKELY, Blocks
 from adswitch.policies.attributes.codebook import CODES
 from adswitch.policies.attributes.constants import CONSTANTS, Constants
-from adswitch.stats.elementary import exp
+from adswitch.policies.attributes.grouping import Grouping
+from adswitch.stats.elementary import exp, log
 
 PAIR_CODES = 6  # of each attribute in a pair
 MOST_PAIRED = 6  # attributes
 # What a table may do: nothing, move all arms alike, matter to all but the busiest, or matter more and more.
 NOTHING, ALIKE, HIDDEN, SMALL, LARGE, DECISIVE = range(KINDS := 6)
+LIKELY = 0.3  # A table with this chance of mattering is worth more work.
 
 
 def layout(attributes: int) -> list[tuple[int, int]]:
@@ -31,7 +33,7 @@ def layout(attributes: int) -> list[tuple[int, int]]:
 
 
 class Tables(State):
-    unsaved = ("constants", "attributes", "firsts", "table_of", "blocks", "evidence", "parents")
+    unsaved = ("constants", "attributes", "firsts", "table_of", "blocks", "grouping", "evidence", "parents")
 
     constants: Constants
     attributes: IntTable  # [table, 2]
@@ -48,6 +50,7 @@ class Tables(State):
     doubts: FloatTable  # the variance of the arm's own part in the effect
     # For one table at a time:
     blocks: Blocks
+    grouping: Grouping
     evidence: Floats  # by kind
     parents: FloatTable  # an attribute's effects and weights, by its code in a pair
 
@@ -58,6 +61,7 @@ class Tables(State):
         self.ordered, self.used = np.zeros(attributes, np.int64), np.zeros(len(tables), np.int64)
         self.chances, self.earned = np.zeros(len(tables)), np.full(len(tables), -100.0)
         self.scores, self.weights, self.effects, self.doubts = np.zeros((4, self.firsts[-1], arms))
+        self.grouping = Grouping(arms)
         self.blocks, self.evidence, self.parents = (
             Blocks(KINDS, arms),
             np.zeros(KINDS),
@@ -72,7 +76,7 @@ class Tables(State):
 
     @outlined
     def fit(self, table: int) -> None:
-        """Average over what the table may do and, for a number, over where its ranges end."""
+        """Average over what the table may do and, for a number or a likely pair, over its blocks."""
         attribute, other = self.attributes[table]
         ordered = table > 0 and other < 0 and self.ordered[attribute] > 2
         # The cell after the last stands for values that have no evidence yet.
@@ -81,13 +85,12 @@ class Tables(State):
             min(self.used[table] + 1, self.firsts[table + 1] - self.firsts[table]),
         )
         cells = self.ordered[attribute] + 1 if ordered else cells
-        longest, cut = (cells - 2, math.log(self.constants.cuts / cells)) if ordered else (1, 0.0)
         blocks, evidence, highest, total = self.blocks, self.evidence, -math.inf, 0.0
-        self._sum_up(table, cells)
+        self._gather(table, cells)
         self._set_sizes(table)
-        blocks.weigh(cells, longest)
+        self._weigh(cells, ordered, other >= 0 and self.chances[table] > LIKELY)
         for kind in range(KINDS):
-            evidence[kind] = blocks.cut(kind, cut) + self._log_prior(table, kind)
+            evidence[kind] = blocks.cut(kind) + self._log_prior(table, kind)
             highest = max(highest, evidence[kind])
         for kind in range(KINDS):
             evidence[kind] = exp(evidence[kind] - highest)
@@ -102,16 +105,25 @@ class Tables(State):
                 effect += blocks.moments[EFFECT, cell, arm]
                 square += blocks.moments[SQUARE, cell, arm]
                 own += blocks.moments[OWN, cell, arm]
-                self.effects[first + cell, arm], self.doubts[first + cell, arm] = (
-                    effect,
-                    max(square - own**2, 0.0),
-                )
+                at = first + blocks.order[cell]
+                self.effects[at, arm], self.doubts[at, arm] = effect, max(square - own**2, 0.0)
         for cell in range(first + cells, min(first + cells + 3, self.firsts[table + 1])):
             for arm in range(self.effects.shape[1]):
                 self.effects[cell, arm], self.doubts[cell, arm] = (
                     0.0,
                     0.0 if ordered else self.doubts[cell - 1, arm],
                 )
+
+    def _weigh(self, cells: int, ordered: bool, grouped: bool) -> None:
+        blocks, constants = self.blocks, self.constants
+        for cell in range(cells):
+            blocks.order[cell], blocks.priors[cell + 1] = cell, math.log(constants.cuts / cells) * ordered
+        alone, longest = 1, cells - 2 if ordered else 1
+        if grouped:
+            alone, longest = self.grouping.line_up(blocks.scores, blocks.weights, cells, blocks.order), cells
+            for length in range(1, cells):  # the Chinese restaurant process
+                blocks.priors[length + 1] = blocks.priors[length] + log(length / constants.groups)
+        blocks.weigh(cells, longest, alone)
 
     def _set_sizes(self, table: int) -> None:
         constants, blocks, busiest = self.constants, self.blocks, self.weights[0].argmax()
@@ -122,7 +134,9 @@ class Tables(State):
             )
             for arm in range(self.effects.shape[1]):
                 hidden = constants.hidden_effect * (arm != busiest)
-                blocks.own[kind, arm] = (0.0, 0.0, hidden, small, large, 2.0)[kind] ** 2
+                blocks.own[kind, arm] = (0.0, 0.0, hidden, small, large, 2.0)[kind] ** 2 * (
+                    1.0 if table else constants.overall_variance
+                )
 
     def _log_prior(self, table: int, kind: int) -> float:
         constants, singles = self.constants, len(self.table_of)
@@ -139,19 +153,15 @@ class Tables(State):
         return max(math.log(odds), float(self.earned[table])) + math.log(share / 3)
 
     @outlined
-    def _sum_up(self, table: int, cells: int) -> None:
+    def _gather(self, table: int, cells: int) -> None:
         for cell in range(cells):
             at = self.firsts[table] + cell
             for arm in range(self.effects.shape[1]):
                 left = self.scores[at, arm] - self.weights[at, arm] * self.effects[0, arm] * (table > 0)
-                self.blocks.centres[cell + 1, arm] = left
-                self.blocks.sums[cell + 1, arm] = self.blocks.sums[cell, arm] + self.weights[at, arm]
+                self.blocks.scores[cell, arm], self.blocks.weights[cell, arm] = left, self.weights[at, arm]
         if self.attributes[table, 1] >= 0:
             for side in range(2):
                 self._without_parent(table, side, cells)
-        for cell in range(cells):
-            for arm in range(self.effects.shape[1]):
-                self.blocks.centres[cell + 1, arm] += self.blocks.centres[cell, arm]
 
     @outlined
     def _without_parent(self, table: int, side: int, cells: int) -> None:
@@ -169,7 +179,7 @@ class Tables(State):
             for cell in range(cells):
                 code = cell % PAIR_CODES if side else cell // PAIR_CODES
                 weight = self.weights[self.firsts[table] + cell, arm]
-                self.blocks.centres[cell + 1, arm] -= weight * effects[code] / weights[code]
+                self.blocks.scores[cell, arm] -= weight * effects[code] / weights[code]
 
     def scale(self, cell: int, arm: int, factor: float) -> None:
         self.scores[cell, arm] *= factor

@@ -7,7 +7,7 @@ import numpy as np
 from adswitch.compiled import Floats, FloatTable, State, kernel, outlined
 from adswitch.policies.tracker.constants import CONSTANTS, Constants
 from adswitch.policies.tracker.hypotheses import FRESH, KINDS, NUDGE, Hypotheses, average
-from adswitch.stats.elementary import exp
+from adswitch.stats.elementary import exp, log
 
 HIGHEST_PRIOR_RATE = 0.85  # A leader that never misses must not make every arm seem perfect.
 
@@ -43,6 +43,7 @@ class Beliefs(State):
     hypotheses: Hypotheses
     means: Floats
     variances: Floats
+    width: float  # of the prior and of a nudge, beside the usual
     # By kind of change:
     seen: Floats  # expected changes so far in the arms that had the traffic
     hazards: Floats  # per arm and round
@@ -52,7 +53,7 @@ class Beliefs(State):
     news: Floats  # per arm, large changes seen in this review
 
     def __init__(self, arms: int) -> None:
-        self.constants, self.hypotheses = CONSTANTS, Hypotheses(arms)
+        self.constants, self.hypotheses, self.width = CONSTANTS, Hypotheses(arms), 1.0
         self.means, self.variances, self.news = np.full(arms, 0.5), np.full(arms, 1 / 12), np.zeros(arms)
         self.seen, self.hazards, self.clock = np.zeros((3, KINDS))
         self.marks, self.trials_since = np.zeros((2, arms, KINDS))
@@ -60,20 +61,29 @@ class Beliefs(State):
     @outlined
     def pass_time(self, rounds: float, span: float, restlessness: float, typical: float) -> None:
         """`span` is the logarithm of the factor by which these rounds raise the policy's age."""
-        constants, known = self.constants, self.hypotheses
-        expected = known.prior_wins / (known.prior_wins + known.prior_losses)
-        if abs(typical - expected) > 0.05 * typical * (1 - typical):
-            rate = min(typical, HIGHEST_PRIOR_RATE)
-            trials = 1 + constants.prior_clicks / (rate * (1 - rate))
-            known.prior_wins, known.prior_losses = trials * typical, trials * (1 - typical)
-            for arm in range(len(self.means)):
-                self.summarise(arm)
+        constants = self.constants
+        self._move_prior(typical)
         priors = (constants.fresh_changes, constants.nudges)
         for kind in range(KINDS):
             expected = restlessness * priors[kind] / len(self.means)
             expected += constants.trust_in_changes * max(self.seen[kind], 0.0)
             self.clock[kind] += span * expected
             self.hazards[kind] = span * expected / rounds
+
+    def _move_prior(self, typical: float) -> None:
+        """Its width follows how far the arms lie apart, counted along with two that scatter as usual."""
+        constants, known, scatter = self.constants, self.hypotheses, 0.0
+        for arm in range(len(self.means)):
+            scatter += 4 * separation(self.means[arm], typical) ** 2 + self.pace(arm)
+        scatter /= typical * (1 - typical) * constants.usual_scatter
+        self.width = exp(log((scatter + 2) / (len(self.means) + 2)) / 3)
+        rate, before = min(typical, HIGHEST_PRIOR_RATE), known.prior_wins + known.prior_losses
+        trials = 1 + constants.prior_clicks / (rate * (1 - rate) * self.width**2)
+        moved = abs(typical - known.prior_wins / before) > 0.05 * typical * (1 - typical)
+        if moved or abs(trials / before - 1) > 0.15:
+            known.prior_wins, known.prior_losses = trials * typical, trials * (1 - typical)
+            for arm in range(len(self.means)):
+                self.summarise(arm)
 
     @outlined
     def observe(self, arm: int, wins: float, losses: float, traffic: float) -> float:
@@ -137,7 +147,7 @@ class Beliefs(State):
 
     def _size(self, kind: int) -> float:
         """In log odds."""
-        return (1.4, self.constants.nudge_size)[kind]
+        return (1.4, self.constants.nudge_size * self.width)[kind]
 
     def _admit_change(self, arm: int, kind: int, traffic: float) -> None:
         weight, mean, variance = self._unseen_change(arm, kind)
@@ -152,8 +162,15 @@ class Beliefs(State):
 
     def spread_news(self) -> None:
         """When one arm changes, others may have too. Done after all are observed, so order cannot matter."""
-        total, contagion = self.news.sum(), self.constants.contagion
-        self.clock[NUDGE] += contagion * total
+        total = self.news.sum()
+        for kind in range(KINDS):
+            # Many arms cannot afford to start afresh.
+            contagion = self.constants.contagion * (2 / len(self.news) if kind == FRESH else 1.0)
+            self.clock[kind] += contagion * total
+            for arm in range(len(self.news)):
+                # A false alarm that is taken back must not leave an arm with less than no doubt.
+                self.marks[arm, kind] = min(
+                    self.marks[arm, kind] + contagion * self.news[arm], self.clock[kind]
+                )
         for arm in range(len(self.news)):
-            self.marks[arm, NUDGE] += contagion * self.news[arm]
             self.news[arm] = 0.0

@@ -11,12 +11,12 @@ from adswitch.policies.tracker.model import Model
 
 # In standard errors. Tracker stops testing an arm at about 2, so the leads cannot be asked to be clearer.
 OLD_LEAD = 0.7
-NEW_LEAD = 1.2
-TURN = 2.2
+NEW_LEAD = 1.3
+TURN = 2.5
 PROVEN = 3.5  # A lead that rests on an old estimate may be a fall of all arms: new trials must bear it out.
 # While the arms may be moving together, estimates from different times mislead, and this much more is asked.
-CAUTION = 1.4
-UNSHARED = 0.08  # Below this chance of a shared level, such estimates count as an old lead too.
+CAUTION = 0.6
+UNSHARED = 0.02  # Below this chance of a shared level, such estimates count as an old lead too.
 
 
 @kernel
@@ -97,13 +97,16 @@ class Champion(State):
         variance = own_variance + model.shared * (relative_variance - own_variance)
         variance += model.shared * (1 - model.shared) * (relative - own) ** 2
         edge, doubt, stretch = model.order_edge(leader, previous)
+        # However unlikely a shared level seems, a lead over a stale estimate needs the duels' consent.
+        fresh = model.recent_trials[previous] > model.recent_trials[leader] / 10
+        agreed = fresh or relative + edge > (lead + edge) / 4
         lead, own, variance, own_variance = lead + edge, own + edge, variance + doubt, own_variance + doubt
         reversal, old = self.side_by_side.reversal(leader, lead, variance), self.side_by_side.score(leader)
         if model.shared < UNSHARED:
             reversal = max(reversal, self.believed.reversal(leader, own, own_variance))
         noise = 1 + 4 * stretch * model.order_noise / rate
         proven = 2 * lead * math.sqrt(self.challenger_trials / noise) > PROVEN
-        overthrown = proven and reversal > 1 + CAUTION * math.sqrt(model.shared)
+        overthrown = agreed and proven and reversal > 1 + CAUTION * math.sqrt(model.shared)
         # A champion that was never clear, or that is outlasted with no turn to be seen, goes in silence.
         was_clear = max(old, self.believed.score(leader)) > OLD_LEAD
         if was_clear and not overthrown and self.challenger_trials < self.reign:

@@ -6,41 +6,41 @@ from adswitch.compiled import State
 class Values:
     # Changes that are expected over all arms each time the age grows e-fold. The first trades regret when
     # nothing changes against the delay when a poor arm overtakes.
-    fresh_changes: float = 0.33
-    nudges: float = 0.12
-    nudge_size: float = 0.28  # in log odds, so that it suits any rate
-    trust_in_changes: float = 0.63  # Below 1, since the count of changes would otherwise feed on itself.
-    contagion: float = 0.16  # More would make every change a restart, which many arms cannot afford.
-    longest_span: float = 0.06  # Nothing could be done about more change within one batch.
-    warm_up: float = 400.0  # Before about this many clicks, a change cannot be told from noise.
+    fresh_changes: float = 0.25
+    nudges: float = 0.15
+    nudge_size: float = 0.23  # in log odds, so that it suits any rate
+    trust_in_changes: float = 0.58  # Below 1, since the count of changes would otherwise feed on itself.
+    contagion: float = 0.15  # More would make every change a restart.
+    longest_span: float = 0.05  # Nothing could be done about more change within one batch.
+    warm_up: float = 550.0  # Before about this many clicks, a change cannot be told from noise.
 
-    # An unknown arm gets a prior worth a click or two, so that 0.1% works like 50%. Its rate leans from the
-    # arms' average to the leader's, since only a change that could win matters.
-    prior_clicks: float = 2.6
-    prior_from_traffic: float = 0.7
+    # An unknown arm gets a prior worth a few clicks, so that 0.1% works like 50%. Its rate is the leader's,
+    # since only a change that could win matters. Arms that lie closer than usual also change by less.
+    prior_clicks: float = 3.3
+    usual_scatter: float = 0.18  # a variance, in log odds
 
     # A level that all arms share
-    shared_switching: float = 0.045  # Belief in it returns to even odds, so that it is never ruled out.
-    trust_in_evidence: float = 0.34  # Both views are rough, so the evidence between them is tempered.
-    restless_evidence: float = 3.8  # what the leader's changes say for a shared level
-    restless_rate: float = 28.0  # That fades at high rates, where rivals tell sooner.
-    duel_changes: float = 0.28  # Standings change less often than rates.
-    recent_rounds: float = 270.0  # the memory of each arm's traffic and rate
+    shared_switching: float = 0.024  # Belief in it returns to even odds, so that it is never ruled out.
+    trust_in_evidence: float = 0.51  # Both views are rough, so the evidence between them is tempered.
+    restless_evidence: float = 5.3  # what the leader's changes say for a shared level
+    restless_rate: float = 36  # That fades at high rates, where rivals tell sooner.
+    duel_changes: float = 0.25  # Standings change less often than rates.
+    recent_rounds: float = 380.0  # the memory of each arm's traffic and rate
 
     # The split
-    exploration: float = 0.33  # More helps with few arms, and hurts with many.
-    leader_doubt: float = 0.29  # Playing the leader settles the rest of its variance for free.
+    exploration: float = 0.6  # over the square root of the arms
+    leader_doubt: float = 0.45  # Playing the leader settles the rest of its variance for free.
     age_renewal: float = 0.055  # Doubt returns as the likely future lengthens,
     leader_renewal: float = 0.19  # and as the leader may change.
     # With late rewards a test is not ordered many times over, yet a close rival keeps a share of each batch.
-    lag_caution: float = 8.4
-    lag_floor: float = 2.4
-    batch_age: float = 2.9
+    lag_caution: float = 17.0
+    lag_floor: float = 4.5
+    batch_age: float = 3.3
 
     # When beliefs are renewed. More reviews gain a little regret, and cost time in proportion.
     review_information: float = 0.042
-    review_spacing: float = 0.51
-    review_surprise: float = 8.1
+    review_spacing: float = 0.48
+    review_surprise: float = 10
 
 
 class Constants(State, Values):

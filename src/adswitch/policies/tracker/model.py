@@ -74,8 +74,7 @@ class Model(State):
             duels.move_anchor(busiest)
         anchor, evidence = duels.anchor, 0.0
         level, lately = own.means[anchor], min(self.recent_wins[anchor] / recent[anchor], 1.0)
-        typical = scaled(self._typical(own.means.sum() / len(trials), level), 1 - level)
-        self.duel_beliefs.pass_time(count, span, constants.duel_changes, typical)
+        self.duel_beliefs.pass_time(count, span, constants.duel_changes, 0.5)
         for arm in range(len(trials)):
             if trials[arm] and arm != anchor:
                 won, lost = worth[arm] * wins[arm], worth[arm] * max(trials[arm] - wins[arm], 0.0)
@@ -144,16 +143,12 @@ class Model(State):
     def _mixed(self, own: float, shared: float) -> float:
         return own + self.shared * (shared - own)
 
-    def _typical(self, average: float, top: float) -> float:
-        return average + min(self.constants.prior_from_traffic, 1.0) * (top - average)
-
     def _pass_time(self, count: float, wins: float) -> float:
         """Returns the logarithm of the factor by which the age has grown."""
         constants, kept = self.constants, self.age / (self.age + count)
         self.pooled_wins = self.pooled_wins * kept + wins
         self.pooled_trials = self.pooled_trials * kept + count
-        top = (self.pooled_wins + 0.5) / (self.pooled_trials + 1)
-        typical = self._typical(self.means.sum() / len(self.means), top)
+        typical = (self.pooled_wins + 0.5) / (self.pooled_trials + 1)
         span = min(count / (self.age + constants.warm_up / spread(typical)), constants.longest_span)
         # Overturning a belief takes trials as the logarithm of its age, so an old tracker looks more.
         oldness = math.log(max(self.age * spread(typical), OLD)) / math.log(OLD)

@@ -18,7 +18,7 @@ from adswitch.policies.attributes.partition import SURE
 from adswitch.policies.attributes.state import AT_HAND, Tastes
 from adswitch.policies.live import LivePolicy
 from adswitch.policies.state import BUSY, NEEDS_READING, NO_ARM
-from adswitch.policies.tracker import version_1
+from adswitch.policies.tracker import versions
 from adswitch.policies.tracker.state import AmountTrackerState, TrackerState
 from adswitch.stats.amounts import Rewards
 
@@ -43,7 +43,7 @@ class Tracker(LivePolicy):
     """
 
     name = "tracker"
-    saved_version = 2
+    saved_version = 3
     uses_attributes = True
     state: TrackerState
     _bound_tastes: Tastes | None = None
@@ -59,7 +59,7 @@ class Tracker(LivePolicy):
         self.state.model.ranks[np.argsort(list(map(repr, self.arms)))] = np.arange(len(self.arms))
 
     def upgraded(self, record: Any, version: int) -> Any:
-        return version_1.upgraded(record, self.state) if version == 1 else record
+        return versions.upgraded(record, version, self.state) if version < self.saved_version else record
 
     def choose(self, among: Iterable[Arm] | None = None, context: Context | None = None) -> Any:
         """The arm to play next, out of `among` if that is given, for a visitor with this `context`."""
@@ -137,7 +137,12 @@ class Tracker(LivePolicy):
 
     def _restore_beside(self, description: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
         if "attributes" in description:
-            self.attributes = Attributes.restored(len(self.arms), description["attributes"], arrays["tastes"])
+            tastes = (
+                versions.upgraded_tastes(arrays["tastes"])
+                if description["version"] == 2
+                else arrays["tastes"]
+            )
+            self.attributes = Attributes.restored(len(self.arms), description["attributes"], tastes)
 
     def _allowed(self, among: Iterable[Arm]) -> list[int]:
         if isinstance(among, str) or not isinstance(among, Iterable):

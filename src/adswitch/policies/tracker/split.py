@@ -18,8 +18,8 @@ LEAST_WEIGHT = 1e-12  # Every arm keeps a chance that a uniform draw can resolve
 def rival_weight(constants: Constants, odds: float, information: float, renewal: float, lag: float) -> float:
     """A rival's traffic, where the leader's is 1.
 
-    `odds` is what a trial may gain over what it is expected to cost. A trial takes `information` off the
-    logarithm of that, and a round without one adds `renewal`.
+    `odds` is what a trial may gain over what it is expected to cost, and less where many arms compete. A
+    trial takes `information` off the logarithm of that, and a round without one adds `renewal`.
     """
     balanced = constants.exploration * odds  # Loses about as much by looking as by not looking.
     # A look is due when trials at that rate would settle the doubt faster than it comes back.
@@ -72,7 +72,9 @@ class Split(State):
                     worth[arm] * (pace + gap * gap / (1 + 4 * stretch * model.order_noise / lead)),
                     renewal + growth,
                 )
-                weight = rival_weight(constants, gain / gap, information, own_renewal, lag)
+                weight = rival_weight(
+                    constants, gain / (gap * math.sqrt(size)), information, own_renewal, lag
+                )
                 weight = min(
                     max(weight, min(2 * matching, 1.0) * chance / (1.001 - chance), LEAST_WEIGHT), 1.0
                 )

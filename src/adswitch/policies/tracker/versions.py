@@ -1,4 +1,4 @@
-"""Read what a tracker in format version 1 had learned."""
+"""Read what a tracker in an older format version had learned."""
 
 from typing import Any
 
@@ -17,9 +17,23 @@ RENAMED = {
 }
 
 
-def upgraded(old: NDArray[np.void], blank: TrackerState) -> dict[str, Any]:
-    """The fields of today's format. `blank` is a new state with the same arms."""
-    fields = {name: old[name] for name in old.dtype.names or ()}
+def upgraded(old: NDArray[np.void], version: int, blank: TrackerState) -> dict[str, Any]:
+    """The fields of today's format. `blank`, a new state with the same arms, gives those that are new."""
+    fields = _from_version_1(_fields(old), blank) if version == 1 else _fields(old)
+    return {name: np.asarray(getattr(*leaf)) for name, leaf in blank.leaves().items()} | fields
+
+
+def upgraded_tastes(old: NDArray[np.void]) -> dict[str, Any]:
+    """In version 2 the level always followed the rewards."""
+    level = dict.fromkeys(("level.value", "level.steady", "level.recent"), old["level"])
+    return _fields(old) | level | {"level.evidence": np.zeros(()), "level.alarms": old["alarms"]}
+
+
+def _fields(record: NDArray[np.void]) -> dict[str, Any]:
+    return {name: record[name] for name in record.dtype.names or ()}
+
+
+def _from_version_1(fields: dict[str, Any], blank: TrackerState) -> dict[str, Any]:
     fields |= {name: fields[was] for name, was in RENAMED.items()}
     runs = fields["model.own.rows"].reshape(len(blank.trials), -1, COUNT)
     for run, name in enumerate(("weights", "wins", "losses", "means", "variances")):
@@ -40,4 +54,4 @@ def upgraded(old: NDArray[np.void], blank: TrackerState) -> dict[str, Any]:
         duels.believe(arm, duel, (doubts[arm] + doubts[anchor]) * spread(duel) ** 2)
     if fields["model.age"]:
         duels.move_anchor(anchor)
-    return {name: np.asarray(getattr(*leaf)) for name, leaf in blank.leaves().items()} | fields
+    return fields
