@@ -70,7 +70,7 @@ def attribute_rows():
     contexts = problem.contexts()
 
     def cost(work, rounds=VISITORS):
-        return 1e6 * fastest(work, repeats=2) / rounds
+        return 1e6 * fastest(work, repeats=4) / rounds
 
     def tracker(arms, contexts):
         return cost(lambda: with_attributes(adswitch.make("tracker", arms, seed=1), contexts, draws))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from adswitch.compiled import FloatTable, Ints, State, outlined
-from adswitch.compiled.objects import dict_entry, dict_size, float_value, int_value, type_of
+from adswitch.compiled.objects import dict_entry, dict_size, float_value, int_value, small_int_value, type_of
 from adswitch.policies.attributes.codebook import CODES, LARGEST, Attribute
 
 UNREAD = -1
@@ -45,7 +45,7 @@ class Reader(State):
         if not self.ranges[at]:
             hashable = kind == types[TEXT] or kind == types[TRUTH] or kind == types[INT]
             code = dict_entry(self.known[at], value) if hashable else 0
-            return int_value(code) if code else UNREAD
+            return int(small_int_value(code)) if code else UNREAD
         if kind == types[FLOAT]:
             number = float_value(value)
             return self._range(at, number) if abs(number) < LARGEST else 0

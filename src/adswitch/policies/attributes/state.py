@@ -26,6 +26,7 @@ class Tastes(State):
         "at_hand",
         "codes",
         "cells",
+        "parts",
         "odds",
         "chances",
         "rows",
@@ -54,6 +55,7 @@ class Tastes(State):
     # Within one compiled call, for one visitor:
     codes: Ints  # by attribute
     cells: Ints  # by table
+    parts: Floats  # by table, the arm's effect
     odds: FloatTable  # each arm's log odds, and their variance
     chances: Floats
     # Between calls, for the one thread that holds a lock:
@@ -70,6 +72,7 @@ class Tastes(State):
         self.amounts, self.records = amounts, np.zeros(RECORDS)
         self.watches, self.traffic = np.zeros((*tables.scores.shape, 6)), np.zeros(len(tables.scores))
         self.reader, self.cells = Reader(attributes), np.zeros(len(tables.used), np.int64)
+        self.parts = np.zeros(len(tables.used))
         self.at_hand, self.codes = np.zeros((2, attributes), np.int64)
         self.odds, self.members = np.zeros((2, arms)), np.arange(arms)
         self.chances, self.blind = np.zeros((2, arms))
@@ -170,10 +173,11 @@ class Tastes(State):
             mean = mean if self.amounts else min(mean, 0.99)
             self.level.begin_at(math.log(mean if self.amounts else mean / (1 - mean)))
         odds, doubt = self.level.value, 0.0
-        cells, effects, doubts = self.cells, tables.effects, tables.doubts
+        cells, parts, effects, doubts = self.cells, self.parts, tables.effects, tables.doubts
         for table in range(len(cells)):
             cells[table] = cell = self._cell(table)
-            odds, doubt = odds + effects[cell, arm], doubt + doubts[cell, arm]
+            parts[table] = part = effects[cell, arm]
+            odds, doubt = odds + part, doubt + doubts[cell, arm]
         if self.amounts:
             rate = variance = min(exp(min(odds, 200.0)), 30 * mean)
             noise = max(self.squares / self.total - mean, mean / 25) * (1 + 3 / self.orders)
@@ -217,7 +221,7 @@ class Tastes(State):
         step, drag = size * min(score, 2.0), size * size * weight / 2
         for table in range(len(cells)):
             cell = cells[table]
-            scores[cell, arm] += score + weight * self._explained(table, arm)
+            scores[cell, arm] += score + weight * self._explained(table)
             weights[cell, arm] += weight
             used[table] = max(used[table], cell - tables.firsts[table] + 1)
             traffic[cell] += trials
@@ -255,13 +259,12 @@ class Tastes(State):
             for part in range(6):
                 self.watches[cell, arm, part] = 0.0
 
-    def _explained(self, table: int, arm: int) -> float:
+    def _explained(self, table: int) -> float:
         """The part of the visitor's log odds that a table's evidence includes."""
-        tables, cells = self.tables, self.cells
-        odds = tables.effects[0, arm] + (tables.effects[cells[table], arm] if table else 0.0)
-        if tables.attributes[table, 1] >= 0:
-            for side in range(2):
-                odds += tables.effects[cells[tables.table_of[tables.attributes[table, side]]], arm]
+        parts, table_of, attributes = self.parts, self.tables.table_of, self.tables.attributes
+        odds = parts[0] + (parts[table] if table else 0.0)
+        if attributes[table, 1] >= 0:
+            odds += parts[table_of[attributes[table, 0]]] + parts[table_of[attributes[table, 1]]]
         return float(odds)
 
     @outlined
@@ -272,7 +275,7 @@ class Tastes(State):
             self.watches[cell, arm, direction + SCORE],
             self.watches[cell, arm, direction + WEIGHT],
         )
-        explained, attribute = self._explained(table, arm), tables.attributes[table, 0]
+        explained, attribute = self._explained(table), tables.attributes[table, 0]
         for other in range(1, len(self.cells)):
             if tables.chances[other] > 0.9 or other == table:
                 tables.earned[other] = max(tables.earned[other], 3.0 if tables.chances[other] > 0.9 else 0.0)
