@@ -15,12 +15,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from adswitch.compiled import State
+
+LARGE_BYTES = 1 << 20  # A larger array is compressed.
 
 
 def record(state: State) -> NDArray[np.void]:
@@ -33,21 +36,22 @@ def record(state: State) -> NDArray[np.void]:
 
 def encode(description: Mapping[str, object], **arrays: NDArray[Any]) -> bytes:
     text = json.dumps(description, default=lambda value: value.item())
-    archive = io.BytesIO()
-    np.savez(archive, description=np.frombuffer(text.encode(), np.uint8), allow_pickle=False, **arrays)
-    return archive.getvalue()
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w", compresslevel=1) as archive:
+        for name, array in {"description": np.frombuffer(text.encode(), np.uint8), **arrays}.items():
+            archive.compression = zipfile.ZIP_DEFLATED if array.nbytes > LARGE_BYTES else zipfile.ZIP_STORED
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                _write(file, array)
+    return saved.getvalue()
 
 
-def compressed(saved: bytes) -> bytes:
-    """What `encode` gave, in less space. It is read just the same."""
-    archive = io.BytesIO()
-    with (
-        zipfile.ZipFile(io.BytesIO(saved)) as source,
-        zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target,
-    ):
-        for name in source.namelist():
-            target.writestr(name, source.read(name))
-    return archive.getvalue()
+def _write(file: IO[bytes], array: NDArray[Any]) -> None:
+    if array.dtype.names or array.nbytes <= LARGE_BYTES:
+        return npy.write_array(file, array, allow_pickle=False)
+    # NumPy would copy the array first, and no other thread can run during that.
+    npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(array := np.ascontiguousarray(array)))
+    file.write(array.data.cast("B"))
+    return None
 
 
 @contextmanager

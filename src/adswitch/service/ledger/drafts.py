@@ -9,7 +9,6 @@ from typing import TypeAlias
 
 from adswitch.experiment.core import Core
 from adswitch.experiment.settings import Settings
-from adswitch.policies.storage import compressed
 from adswitch.service.ledger.journal import Journal
 from adswitch.service.ledger.store import Served, Store, stored_settings
 
@@ -58,6 +57,7 @@ def draft(store: Store, journal: Journal, name: str, now: float, editor: Editor 
         core.relearn(editor(settings, experiment.counters.next > 0), now)
     else:
         core.renew(now)
+    core.chances(core.active)  # The next decision would otherwise work out the split.
     learner = core.learner
-    saved = compressed(learner.policy.to_bytes()), compressed(learner.knowledge.to_bytes())
+    saved = learner.policy.to_bytes(), learner.knowledge.to_bytes()
     return Draft(footing, core, news, saved)

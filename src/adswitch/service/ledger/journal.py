@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
@@ -21,6 +22,7 @@ COUNT_MASK = (1 << COUNT_BITS) - 1
 STORED = ("serial", *Record._fields[1:])
 OF_A_NEW_DECISION = STORED[: STORED.index("reward")]
 READ = {"number": f"serial & {COUNT_MASK}", "reward": f"coalesce(reward, {UNPAID})"}
+ROWS_AT_A_TIME = 1000  # While NumPy converts rows, no other thread can run.
 FIELDS = ", ".join(READ.get(name, name) for name in Record._fields)
 UPDATE = "ON CONFLICT (serial) DO UPDATE SET " + ", ".join(
     f"{name} = excluded.{name}" for name in STORED[len(OF_A_NEW_DECISION) :]
@@ -113,13 +115,13 @@ class StoredRecords:
         self.journal.claims[key] = self.journal.new_claims[key] = self.first_serial + number
 
     def columns(self, start: int, stop: int) -> Columns:
-        if start == stop:
+        if start >= stop:
             return np.empty(0, COLUMNS)
         self.journal.flush()
         sql = f"SELECT {FIELDS} FROM adswitch_decisions WHERE serial >= ? AND serial < ? ORDER BY serial"
-        return np.array(
-            self.journal.transaction.run(sql, self.first_serial + start, self.first_serial + stop), COLUMNS
-        )
+        run, ends = self.journal.transaction.run, [*range(start, stop, ROWS_AT_A_TIME), stop]
+        rows = (run(sql, self.first_serial + low, self.first_serial + high) for low, high in pairwise(ends))
+        return np.concatenate([np.array(some, COLUMNS) for some in rows])
 
     def count_settled(self, columns: Columns, gained: NDArray[np.float64], trials: int, arms: int) -> None:
         totals.add(
