@@ -82,19 +82,22 @@ def published_table():
     return table(["Problem", *(f"`{spec}`" for spec in POLICIES[:2])], rows)
 
 
+def on_a_site(family, delay, purpose, seed):
+    scenario = sites.LEVELS[family](np.random.default_rng([purpose, 100, seed]))
+    results = adswitch.simulate(scenario, ["tracker", "thompson"], 1, seed, workers=1, delay=delay)
+    return [each.regret[0] / np.sqrt(scenario.horizon) for each in results.values()]
+
+
 def sites_table(count, purpose):
     """Against Thompson sampling, which does not notice a shared level and so is not misled by one."""
 
     def ratio(family, delay):
-        found = np.zeros(2)
-        for seed in range(count):
-            scenario = sites.LEVELS[family](np.random.default_rng([purpose, 100, seed]))
-            results = adswitch.simulate(scenario, ["tracker", "thompson"], 1, seed, workers=2, delay=delay)
-            found += [each.regret[0] / np.sqrt(scenario.horizon) for each in results.values()]
-        return found[0] / found[1]
+        found = pool.map(partial(on_a_site, family, delay, purpose), range(count), chunksize=20)
+        return np.divide(*np.sum(list(found), axis=0))
 
-    rows = {family: [ratio(family, delay) for delay in (0, sites.DELAY)] for family in sites.LEVELS}
-    drawn = [sites.sends(np.random.default_rng([purpose, 101, seed])) for seed in range(4 * count)]
+    with ProcessPoolExecutor() as pool:
+        rows = {family: [ratio(family, delay) for delay in (0, sites.DELAY)] for family in sites.LEVELS}
+    drawn = [sites.sends(np.random.default_rng([purpose, 101, seed])) for seed in range(count)]
     ours, theirs = (
         sum(
             sites.regret_of_sends(spec, *each, np.random.default_rng(seed)) for seed, each in enumerate(drawn)
@@ -130,7 +133,7 @@ def main():
     )
     parser.add_argument("--tuning", action="store_true", help="use the seeds on which constants are chosen")
     options = parser.parse_args()
-    measured = {}
+    measured, on_sites = {}, 4 * options.problems  # There a few runs carry much of the mean.
     with ProcessPoolExecutor() as pool:
         for feedback in FEEDBACK:
             count = options.problems if feedback == "at once" else max(options.problems // 5, 1)
@@ -157,8 +160,8 @@ def main():
             ratio_table([*rivals, *(f"The best, T {name}" for name in DECADES)], rows),
             f"Rewards late, or in {DAYS} daily batches, for all policies alike; {count} problems per family:",
             ratio_table(late_header, late_rows),
-            f"Click rates that move together, against Thompson sampling; {options.problems} problems each:",
-            sites_table(options.problems, purpose),
+            f"Click rates that move together, against Thompson sampling; {on_sites:,} problems each:",
+            sites_table(on_sites, purpose),
             thousand_changes(max(options.problems // 10, 1), purpose),
             "Mean regret over 1,000 runs of the published problems, ± one standard error:",
             published_table(),

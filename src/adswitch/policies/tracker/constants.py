@@ -24,7 +24,7 @@ class Values:
     trust_in_evidence: float = 0.51  # Both views are rough, so the evidence between them is tempered.
     restless_evidence: float = 5.3  # what the leader's changes say for a shared level
     restless_rate: float = 36  # That fades at high rates, where rivals tell sooner.
-    duel_changes: float = 0.25  # Standings change less often than rates.
+    duel_changes: float = 0.36  # Standings change less often than rates.
     recent_rounds: float = 380.0  # the memory of each arm's traffic and rate
 
     # The split
