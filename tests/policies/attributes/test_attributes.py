@@ -198,7 +198,7 @@ def test_regret_beside_a_tracker_that_is_blind(family, limit):
 
 
 def test_mushrooms(shared):
-    assert np.mean([attributes.mistakes("attributes", seed) for seed in range(5)]) < 75
+    assert np.mean([attributes.mistakes("attributes", seed) for seed in range(5)]) < 65
 
 
 unusual = st.sampled_from(

@@ -17,6 +17,7 @@ class Values:
     cuts: float = 0.45
     groups: float = 2.0  # More makes a pair's cells less likely to share a taste.
     overall_variance: float = 0.6  # of the arms' standings, beside that of an attribute's effects
+    caution: float = 0.2  # A reward says less about one table while the others are in doubt.
     # The split
     steepness: float = 2.1
     sharpness: float = 1.8

@@ -17,7 +17,8 @@ EVIDENCE, SCORE, WEIGHT = range(3)
 AT_HAND = 0
 LEAST_WEIGHT = 1e-9
 NEGLIGIBLE = 0.01  # A table with less of a chance is left out of choices, and such a pair is not watched.
-REST = 8  # A table that hardly matters is fitted only at every so many reviews.
+REST = 8  # A table that hardly matters is fitted only at every so many reviews,
+RESTLESS_REVIEWS = 50  # but not in this many after the start or a change.
 
 
 class Tastes(State):
@@ -184,7 +185,7 @@ class Tastes(State):
         else:
             rate = 1 / (1 + exp(min(-odds, 200.0)))
             variance, noise = rate * (1 - rate), 1.0
-        worth = 1 / (noise + variance * doubt)
+        worth = 1 / (noise + constants.caution * variance * doubt)
         score, weight = worth * (reward - trials * rate), worth * trials * variance
         self.information += weight
         self.news += (weight + min(score * score, 1.0)) / 2
@@ -319,7 +320,7 @@ class Tastes(State):
             if (
                 not table
                 or tables.chances[table] > LIKELY
-                or not self.reviews
+                or self.reviews <= RESTLESS_REVIEWS
                 or (self.reviews + table) % REST == 0
             ):
                 tables.fit(table)
