@@ -55,6 +55,12 @@ def test_what_comes_while_a_draft_is_made_counts_once(ledger):
     assert known(ledger).tolist() == [3000, before + meanwhile + after]
 
 
+def test_it_learns_before_any_upkeep_has_been_due(ledger):
+    ledger.apply([Decide("e", [{}] * 1000)])
+    ledger.renew("e", ledger.draft("e"))
+    assert known(ledger).tolist() == [1000, 0]
+
+
 @pytest.mark.parametrize("overtaken", [False, True])
 def test_an_edit_holds_whether_or_not_its_draft_still_fits(ledger, overtaken):
     clicks, edit = visit(ledger), listed([*ARMS, "new"]) | {"control": "new"}

@@ -246,13 +246,14 @@ class Core:
     ) -> int:
         """Returns the new decision's token."""
         records, counters, number = self.records, self.counters, self.counters.next
-        token = records.add(number, now, *choice)
+        arm, probability, holdout, held, pool = choice  # A call with a star would be slower.
+        token = records.add(number, now, arm, probability, holdout, held, pool)
         if context:
             records.describe(number, context)
         if number == counters.settled:
             self._settle_by(now + self.settings.reward_window_seconds)
         counters.next = number + 1
-        counters.decisions[choice[0]] += 1
+        counters.decisions[arm] += 1
         if visitor is not None:
             records.claim(visitor, number)
         if request is not None:
@@ -365,14 +366,15 @@ class Core:
         if stale or counters.prune_at <= now:
             if counters.prune_at <= now and self.counted() < counters.settled:
                 self._renew_soon(now)
-            self.prune(most)
+            self.prune(now, most)
         self._due_time = self._matures_at if self.live else min(self._matures_at, counters.settle_at)
 
     def settle(self, now: float, most: float = math.inf, settings: Settings | None = None) -> None:
         for columns in settling.settle(self.counters, self.records, settings or self.settings, now, most):
             self.learner.teach(columns)
 
-    def prune(self, most: float) -> None:
+    def prune(self, now: float, most: float) -> None:
+        settling.watch_clock(self.counters, now, self.records.longest_pause)
         if settling.prune(self.counters, self.records, self.settings, self.counted(), most):
             self.learned |= not self.live
 

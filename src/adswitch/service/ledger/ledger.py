@@ -144,7 +144,7 @@ class Ledger:
         with self._store.write() as journal:
             for experiment in filter(draft.fits, self._store.lock(journal, [name])):
                 draft.swap_into(experiment)
-                experiment.core.prune(CHUNK)
+                experiment.core.prune(self.clock(), CHUNK)
 
     def delete_some(self, name: str) -> bool:
         """Call until this returns True: other experiments get their turns in between."""
