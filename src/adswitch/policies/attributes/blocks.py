@@ -81,14 +81,13 @@ class Blocks(State):
         start, stop, centres, sums = self.starts[block], self.stops[block], self.centres, self.sums
         return centres[stop, arm] - centres[start, arm], sums[stop, arm] - sums[start, arm]
 
+    def _totals(self, kind: int) -> tuple[Floats, Floats, Floats, Floats]:
+        totals = self.totals[kind]
+        return totals[PRECISION], totals[SCORE], totals[FIT], totals[SHRINKAGE]
+
     def _add_arm(self, kind: int, own: float, near_underflow: bool) -> None:
-        totals, lefts, weights = self.totals[kind], self.one_arm[0], self.one_arm[1]
-        precisions, scores, fits, shrinkages = (
-            totals[PRECISION],
-            totals[SCORE],
-            totals[FIT],
-            totals[SHRINKAGE],
-        )
+        lefts, weights = self.one_arm[0], self.one_arm[1]
+        precisions, scores, fits, shrinkages = self._totals(kind)
         for block in range(self.count):
             left, kept = lefts[block], 1 / (1 + weights[block] * own)
             precisions[block] += weights[block] * kept
@@ -101,13 +100,8 @@ class Blocks(State):
     @outlined
     def cut(self, kind: int) -> float:
         """The log evidence for a kind, over all ways of cutting the cells into blocks."""
-        totals, starts, stops, shared = self.totals[kind], self.starts, self.stops, self.shared[kind]
-        precisions, scores, fits, shrinkages = (
-            totals[PRECISION],
-            totals[SCORE],
-            totals[FIT],
-            totals[SHRINKAGE],
-        )
+        starts, stops, shared = self.starts, self.stops, self.shared[kind]
+        precisions, scores, fits, shrinkages = self._totals(kind)
         for block in range(self.count):
             spread = log(shrinkages[block] / (precisions[block] * shared))
             fits[block] = (fits[block] + scores[block] ** 2 / precisions[block] + spread) / 2
