@@ -1,4 +1,4 @@
-FROM python:3.12-slim
+FROM python:3.15-slim
 COPY pyproject.toml README.md LICENSE /source/
 COPY src /source/src
 RUN pip install --no-cache-dir "/source[postgres]" && adswitch compile && install -d -o nobody /data

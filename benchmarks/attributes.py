@@ -1,6 +1,6 @@
 """Regret with visitors' attributes: python -m benchmarks.attributes [--problems N] [--tuning]
 
-Needs the extra `peers`. With no options it rewrites its section of docs/figures.md.
+Needs the peers. With no options it rewrites its section of docs/figures.md.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import adswitch
 from benchmarks.audiences import FAMILIES, Audience, audience
 from benchmarks.families import DATA, REPORTING, TUNING
 from benchmarks.figures import publish, table
+from benchmarks.peers import ask
 from benchmarks.regret import geometric_mean
 
 # Vowpal Wabbit's settings. Each family gets the best of them, on the very problems that are reported.
@@ -27,34 +28,6 @@ SETTINGS = [
         "--gamma_scale 10 -l 0.012 --cubic UUA",
     )
 ]
-
-
-class Wabbit:
-    """With tracker's calls. A number comes as one of ten ranges, since its model is linear."""
-
-    def __init__(self, settings, problem, seed):
-        from vowpalwabbit import Workspace
-
-        self.workspace, self.rng = Workspace(settings), np.random.default_rng([seed, 1])
-        self.arms = [f"|A arm{arm}" for arm in range(problem.rates.shape[1])]
-        self.deciles = {
-            name: np.quantile(column, np.arange(1, 10) / 10)
-            for name, column in problem.columns.items()
-            if column.dtype.kind == "f"
-        }
-
-    def choose(self, context):
-        context = context | {name: edges.searchsorted(context[name]) for name, edges in self.deciles.items()}
-        self.lines = [
-            "shared |U " + " ".join(f"{name}={value}" for name, value in context.items()),
-            *self.arms,
-        ]
-        self.chances = self.workspace.predict(self.lines)
-        return min(int(np.searchsorted(np.cumsum(self.chances), self.rng.random())), len(self.arms) - 1)
-
-    def update(self, arm, reward, context):
-        self.lines[1 + arm] = f"0:{-reward}:{self.chances[arm]} {self.arms[arm]}"
-        self.workspace.learn(self.lines)
 
 
 def regret(player, problem, seed):
@@ -71,15 +44,13 @@ def regret(player, problem, seed):
         for segment, rewards in zip(segments, paid, strict=True):
             shown.append(arm := policies[segment].choose())
             policies[segment].update(arm, rewards[arm])
-    else:
-        policy = (
-            adswitch.make("tracker", arms, seed=seed)
-            if player == "attributes"
-            else Wabbit(player, problem, seed)
-        )
+    elif player == "attributes":
+        policy = adswitch.make("tracker", arms, seed=seed)
         for context, rewards in zip(problem.contexts(), paid, strict=True):
             shown.append(arm := policy.choose(context=context))
             policy.update(arm, rewards[arm], context=context)
+    else:
+        shown = ask("wabbit_choices", player, problem, paid, seed)
     return (problem.rates.max(axis=1) - problem.rates[np.arange(len(shown)), shown]).sum()
 
 

@@ -47,4 +47,4 @@ def test_imports_point_up_the_table():
         for part in imported_parts(tree)
         if part != part_of(path) and LEVELS[part] >= LEVELS[part_of(path)]
     }
-    assert wrong == {"logs/__init__.py imports cli"}  # Only to look up a public name, when it is asked for.
+    assert wrong == {"logs/__init__.py imports analysis"}  # lazily, for a public name

@@ -1,6 +1,6 @@
 """Time everything beside its peers: python -m benchmarks.speed [--quick] [PART ...]
 
-Needs gcc, wrk and the extras `peers` and `test`.
+Needs gcc, wrk, the peers and the extra `test`.
 Without --quick, each part also puts its headline rows, and any that miss their limit, into docs/figures.md.
 """
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 import adswitch
-from benchmarks.attributes import SETTINGS, Wabbit
+from benchmarks.attributes import SETTINGS
 from benchmarks.audiences import VISITORS, audience
 from benchmarks.families import REPORTING
-from benchmarks.speed.peers import PYMAB, pymab_policy, river_policy
+from benchmarks.peers import PYMAB, ask
 from benchmarks.speed.simulation import ARMS, means
 from benchmarks.speed.timing import fastest, row
 
@@ -35,20 +35,6 @@ def in_experiment(name, rates, draws):
             experiment.reward(decision.id)
 
 
-def with_pymab(name, rates, draws):
-    policy, rng = pymab_policy(name, len(rates)), np.random.default_rng(1)
-    for draw in draws:
-        arm = policy.select_action(rng=rng)
-        policy.update(action=arm, reward=1.0 if draw < rates[arm] else 0.0)
-
-
-def with_river(name, rates, draws):
-    policy, arms = river_policy(name), range(len(rates))
-    for draw in draws:
-        arm = policy.pull(arms)
-        policy.update(arm, draw < rates[arm])
-
-
 def with_attributes(policy, contexts, draws):
     for context, draw in zip(contexts, draws, strict=True):
         arm = policy.choose(context=context)
@@ -69,19 +55,13 @@ def attribute_rows():
     problem, draws = audience("One does", REPORTING, 0), np.random.default_rng(2).random(VISITORS).tolist()
     contexts = problem.contexts()
 
-    def cost(work, rounds=VISITORS):
-        return 1e6 * fastest(work, repeats=4) / rounds
+    def cost(work):
+        return 1e6 * fastest(work, repeats=4) / VISITORS
 
     def tracker(arms, contexts):
         return cost(lambda: with_attributes(adswitch.make("tracker", arms, seed=1), contexts, draws))
 
-    # The peer gets its lines ready-made, so that only predict and learn are timed.
-    peer = Wabbit(SETTINGS[0], problem, 1)
-    examples = [(peer.choose(context), peer.lines) for context in contexts[:10_000]]
-    pairs = [(lines, [*lines[:-1], "0:0:0.25 " + lines[-1]]) for _, lines in examples]
-    theirs = cost(
-        lambda: [(peer.workspace.predict(a), peer.workspace.learn(b)) for a, b in pairs], len(pairs)
-    )
+    theirs = 1e6 * ask("wabbit_calls", SETTINGS[0], problem, 10_000) / 10_000
     name, usual = "Vowpal Wabbit's predict and learn", tracker(4, contexts)
     yield row("tracker, 4 arms and 5 attributes", usual, name, theirs, "µs", 0.05)
     yield row(
@@ -101,7 +81,10 @@ def attribute_rows():
 
 
 def microseconds(loop, name, arms, rounds, scale=1.0):
+    """`loop` is one of ours, or the name of a peer's."""
     rates, draws = (scale * means(arms)).tolist(), np.random.default_rng(2).random(rounds).tolist()
+    if isinstance(loop, str):
+        return 1e6 * ask(loop, name, rates, draws) / rounds
     return 1e6 * fastest(lambda: loop(name, rates, draws), repeats=2) / rounds
 
 
@@ -109,9 +92,9 @@ def measure(quick):
     rows = []
     for name in ("ucb", "thompson", "tracker"):
         for arms in [10] if quick else ARMS:
-            peers = {f"pymab {PYMAB[name]}": microseconds(with_pymab, name, arms, 20_000)}
+            peers = {f"pymab {PYMAB[name]}": microseconds("pymab_calls", name, arms, 20_000)}
             if name != "tracker":
-                peers["river"] = microseconds(with_river, name, arms, max(1200, 20_000 // arms))
+                peers["river"] = microseconds("river_calls", name, arms, max(1200, 20_000 // arms))
             peer = min(peers, key=peers.get)
             cost = microseconds(ours, name, arms, 20_000)
             rows.append(row(f"{name}, {arms:,} arms", cost, peer, peers[peer], "µs", 0.5))
@@ -119,13 +102,13 @@ def measure(quick):
         [(3, 100_000)] if quick else [(3, 20_000), (3, 1_000_000), (10, 100_000), (100, 100_000)]
     ):
         cost, peer = (
-            microseconds(loop, "tracker", arms, rounds, 0.05) for loop in (in_experiment, with_pymab)
+            microseconds(loop, "tracker", arms, rounds, 0.05) for loop in (in_experiment, "pymab_calls")
         )
         work = f"`Experiment` at click rates, {arms} arms, {rounds:,} open decisions"
         rows.append(row(work, cost, f"pymab {PYMAB['tracker']}", peer, "µs", 1))
     for arms in [10] if quick else (2, 10, 100):
         cost, peer = (
-            microseconds(loop, "tracker", arms, 20_000, 0.05) for loop in (with_amounts, with_pymab)
+            microseconds(loop, "tracker", arms, 20_000, 0.05) for loop in (with_amounts, "pymab_calls")
         )
         rows.append(
             row(f"tracker with amounts, {arms} arms", cost, f"pymab {PYMAB['tracker']}", peer, "µs", 0.5)

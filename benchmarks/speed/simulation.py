@@ -10,7 +10,7 @@ import numpy as np
 
 import adswitch
 from benchmarks.figures import table
-from benchmarks.speed.peers import PYMAB, pymab_policy
+from benchmarks.peers import PYMAB, ask
 from benchmarks.speed.timing import fastest, row
 
 HEADLINES = r"^(ucb|tracker), 10 arms$"
@@ -36,15 +36,8 @@ def ours(name, arms, horizon):
 
 @cache
 def pymab_cost(name, arms):
-    import pymab
-
     horizon = SHORT if arms < 1000 else SHORT // 4
-    experiment = pymab.Experiment(
-        environment=pymab.BanditEnvironment(means=means(arms), reward_model=pymab.BernoulliReward()),
-        policies={name: pymab_policy(name, arms)},
-        config=pymab.ExperimentConfig(horizon=horizon, n_replicates=1, seed=1, backend="rust"),
-    )
-    return 1e9 * fastest(experiment.run, repeats=2) / horizon
+    return 1e9 * ask("pymab_simulation", name, means(arms), horizon) / horizon
 
 
 def c_costs(rounds):

@@ -4,34 +4,15 @@ import numpy as np
 
 import adswitch
 from adswitch.simulation.identification import identify
+from benchmarks.peers import ask
 from benchmarks.speed.commands import seconds
-from benchmarks.speed.peers import pymab_policy
-from benchmarks.speed.python_calls import microseconds, ours, with_pymab
+from benchmarks.speed.python_calls import microseconds, ours
 from benchmarks.speed.simulation import ARMS, UNIT, cost, pymab_cost
 from benchmarks.speed.timing import fastest, row
 
 HEADLINES = r"track-and-stop, 4 arms"
 PROBLEMS = ([0.6, 0.4], [0.5, 0.45, 0.43, 0.4], [0.05, 0.03, 0.02], [0.5, *[0.3] * 19])
 COMMANDS = ("plan --base-rate 1% --difference 0.2% --daily-traffic 500", "identify 0.5 0.45 0.4")
-
-
-def pymab_search(means):
-    """Seconds for its Rust simulator to make as many pulls as its successive elimination needs."""
-    import pymab
-
-    luck, pulls = np.random.default_rng(1), []
-    for _ in range(3):
-        policy = pymab_policy("successive-elimination", len(means))
-        while policy.step % 100 or policy.active.sum() > 1:
-            arm = policy.select_action(rng=luck)
-            policy.update(action=arm, reward=float(luck.random() < means[arm]))
-        pulls.append(policy.step)
-    experiment = pymab.Experiment(
-        environment=pymab.BanditEnvironment(means=np.array(means), reward_model=pymab.BernoulliReward()),
-        policies={"search": pymab_policy("successive-elimination", len(means))},
-        config=pymab.ExperimentConfig(horizon=int(np.mean(pulls)), n_replicates=4, seed=1, backend="rust"),
-    )
-    return fastest(experiment.run, repeats=2) / 4
 
 
 def pull_cost(name, arms):
@@ -50,14 +31,14 @@ def search_cost(means):
 def identification(quick):
     for arms in [10] if quick else ARMS:
         peer = "pymab MedianElimination", pymab_cost("median-elimination", arms)
-        stepped = "pymab MedianElimination", microseconds(with_pymab, "median-elimination", arms, 5000)
+        stepped = "pymab MedianElimination", microseconds("pymab_calls", "median-elimination", arms, 5000)
         for name in ("naive", "median-elimination"):
             yield row(f"`identify`, {name}, {arms:,} arms", pull_cost(name, arms), *peer, "ns a pull", 0.1)
             step = microseconds(ours, name, arms, 20_000)
             yield row(f"{name} from Python, {arms:,} arms", step, *stepped, "µs", 0.1)
     for means in PROBLEMS[: 1 if quick else None]:
         work = f"`identify`, track-and-stop, {len(means)} arms at {means[0]}, {means[1]}…"
-        peer = "pymab SuccessiveElimination", 1e3 * pymab_search(means)
+        peer = "pymab SuccessiveElimination", 1e3 * ask("pymab_search", means)
         yield row(work, 1e3 * search_cost(means), *peer, "ms an answer", 0.1)
 
 

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import numpy as np
 
 from adswitch.checks import MOST_ARMS, whole
 
-Arm: TypeAlias = str | int | float
-Arms: TypeAlias = int | Iterable[Arm]
+type Arm = str | int | float
+type Arms = int | Iterable[Arm]
 
 
 def arm_name(arm: object) -> Arm:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from adswitch.policies import registry, storage
+lazy from adswitch.experiment.experiment import Experiment
 
 
 def from_bytes(saved: bytes, clock: Callable[[], float] = time.time) -> Any:
@@ -20,7 +21,6 @@ def from_bytes(saved: bytes, clock: Callable[[], float] = time.time) -> Any:
         is_experiment = "experiment" in description
     if not is_experiment:
         return registry.from_bytes(saved)
-    from adswitch.experiment.experiment import Experiment
 
     return Experiment.from_bytes(saved, clock)
 

@@ -155,7 +155,7 @@ def test_connections_that_stall_are_closed_and_others_are_not(sqlite, closed_lat
     monkeypatch.setattr(connections, "STALL_SECONDS", 0.3)
     web = closed_later(Threaded(sqlite))
     web.put()
-    start = f"POST /v1/experiments/e/decisions HTTP/1.1\r\nAuthorization: Bearer {ADMIN}\r\n".encode()
+    start = f"POST /v1/experiments/e/decisions HTTP/1.1\r\nHost: a\r\nX-API-Key: {ADMIN}\r\n".encode()
     whole = start + b"Content-Length: 0\r\n\r\n"
     for sent in (b"", start, start + b"Content-Length: 9\r\n\r\n{"):
         with socket.create_connection(("127.0.0.1", int(web.url.rpartition(":")[2])), timeout=30) as caller:
@@ -173,7 +173,8 @@ def test_sigterm_is_quiet_about_half_requests_and_the_access_log_has_the_whole_o
         for _ in range(20):
             caller = stack.enter_context(socket.create_connection(("127.0.0.1", served.port)))
             caller.sendall(
-                f"POST /v1/rewards HTTP/1.1\r\nX-API-Key: {ADMIN}\r\nContent-Length: 9\r\n\r\n".encode()
+                f"POST /v1/rewards HTTP/1.1\r\nHost: a\r\nX-API-Key: {ADMIN}\r\n".encode()
+                + b"Content-Length: 9\r\n\r\n"
             )
         ok(served.admin.get("/healthz"))
         served.process.terminate()

@@ -64,7 +64,7 @@ class Segment:
 
     where: dict[str, Any]
     share: float
-    analysis: "Analysis"
+    analysis: Analysis
 
     def as_json(self) -> dict[str, Any]:
         found = self.analysis.as_json()
@@ -220,7 +220,7 @@ def _judged(log: Log, error_rate: float, warning: str | None) -> Judged[Analysis
     verdict, traffic = found.in_log_periods(assessment.verdict), log.trials.sum(axis=1)
     # The last period may have just begun.
     weights = next_split(
-        found, [*verdict.idle, *verdict.thin], traffic[traffic > 0][-2:].max(initial=1), error_rate
+        found, [*verdict.idle, *verdict.thin], int(traffic[traffic > 0][-2:].max(initial=1)), error_rate
     )
     count = len(log.labels)
     recent_from = max(0, count - max(RECENT_PERIODS, count // 20), *(c.period for c in verdict.changes))

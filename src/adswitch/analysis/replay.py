@@ -15,6 +15,8 @@ from adswitch.progress import Progress
 from adswitch.stats.amounts import Coins
 from adswitch.stats.noise import Floats
 from adswitch.stats.rates import Rate, rate_with
+lazy from adswitch.analysis.tape import Tape, play, play_with_attributes
+lazy from adswitch.policies.registry import builder, for_amounts, make
 
 # No estimate is given from an effective sample smaller than this.
 FEWEST_EFFECTIVE = 30
@@ -107,9 +109,6 @@ def replay(
         progress: Is called with the finished share, from 0 to 1.
         options: How to read the log, such as `arm="banner"`. docs/log-files.md lists them.
     """
-    from adswitch.analysis.tape import Tape, play, play_with_attributes
-    from adswitch.policies.registry import builder, for_amounts, make
-
     specs = [policies] if isinstance(policies, str) else list(dict.fromkeys(policies))
     seed = checks.whole("seed", seed, low=0)
     for spec in specs:
@@ -122,7 +121,9 @@ def replay(
 
     # Over this size, amounts have the mean and the variance of clicks.
     coins = Coins(
-        log.reward @ log.reward / log.reward.sum() if log.provenance.amounts and log.reward.any() else 1.0
+        np.vdot(log.reward, log.reward) / log.reward.sum()
+        if log.provenance.amounts and log.reward.any()
+        else 1.0
     )
     values, rewards = {}, log.reward / coins.size
     for spec in specs:
@@ -147,7 +148,9 @@ def replay(
         values[spec] = PolicyValue(
             ips=coins.in_money(
                 rate_with(
-                    ips, (earned @ earned / log.offered - ips**2) / log.offered, _effective(tape.weight)
+                    ips,
+                    (np.vdot(earned, earned) / log.offered - ips**2) / log.offered,
+                    _effective(tape.weight),
                 )
             ),
             snips=coins.in_money(_weighted_mean(tape.weight, rewards)),
@@ -172,13 +175,13 @@ def _so_far(values: Floats, marks: np.ndarray) -> Floats:
 
 def _effective(weights: Floats) -> float:
     """Kish's effective sample size."""
-    return float(weights.sum() ** 2 / max(weights @ weights, 1e-300))
+    return float(weights.sum() ** 2 / (np.vdot(weights, weights) or 1))
 
 
 def _weighted_mean(weights: Floats, rewards: Floats) -> Rate:
-    mean = weights @ rewards / weights.sum()
+    mean = np.vdot(weights, rewards) / weights.sum()
     misses = weights * (rewards - mean)
-    return rate_with(mean, misses @ misses / weights.sum() ** 2, _effective(weights))
+    return rate_with(mean, np.vdot(misses, misses) / weights.sum() ** 2, _effective(weights))
 
 
 def _pace(probabilities: Floats) -> float:
@@ -218,7 +221,7 @@ def _check_weights(spec: str, weights: Floats, log: Decisions) -> None:
             "the policy chooses"
         )
     mean = weights.sum() / log.offered
-    error = np.sqrt(max(weights @ weights / log.offered - mean**2, 0) / log.offered)
+    error = np.sqrt(max(np.vdot(weights, weights) / log.offered - mean**2, 0) / log.offered)
     if abs(mean - 1) > max(WEIGHT_TOLERANCE, 4 * error):
         raise ValueError(
             f"the log cannot support an estimate for {spec}: the inverse-propensity weights average "

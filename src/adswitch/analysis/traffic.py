@@ -4,14 +4,13 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from statistics import NormalDist
-from typing import TypeAlias
 
 import numpy as np
 
 from adswitch.analysis import users
 from adswitch.logs.log import Log
 
-ExpectedSplit: TypeAlias = str | Sequence[float] | Mapping[str, float]
+type ExpectedSplit = str | Sequence[float] | Mapping[str, float]
 
 FALSE_ALARMS = 0.001
 BROKEN = "That usually means broken tracking, which can make a wrong arm look best."
@@ -58,7 +57,7 @@ def _shares(expected: ExpectedSplit, arms: Sequence[str]) -> np.ndarray:
     try:
         listed = [parts[arm] for arm in arms] if isinstance(parts, Mapping) else parts
         shares = np.array([float(str(share).strip().rstrip("%")) for share in listed])
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise refusal from None
     if len(parts) != len(arms) or not (np.isfinite(shares) & (shares > 0)).all():
         raise refusal

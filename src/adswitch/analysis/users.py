@@ -20,8 +20,8 @@ def worth(log: Log) -> Floats:
     rate = (by_arm(rewards) / np.maximum(by_arm(trials), 1))[arm]
     scatter = by_arm((rewards - rate * trials) ** 2)
     if log.provenance.amounts:  # One unit for all arms, since a sample holds few large orders.
-        chance = by_arm(log.users[4] - rate**2 * trials).sum()
-        return np.full(arms, min(chance / scatter.sum(), 1) if chance > 0 and scatter.any() else 1.0)
+        by_chance = by_arm(log.users[4] - rate**2 * trials).sum()
+        return np.full(arms, min(by_chance / scatter.sum(), 1) if by_chance > 0 and scatter.any() else 1.0)
     chance = by_arm(trials * rate * np.maximum(1 - rate, 1e-3))
     pooled = max(scatter.sum() / max(chance.sum(), 1), 1)
     return np.asarray(1 / np.maximum(scatter / np.maximum(chance, 1), pooled))

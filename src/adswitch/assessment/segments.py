@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from adswitch.assessment.assess import Assessment
 from adswitch.assessment.counts import Counts
@@ -13,11 +13,9 @@ from adswitch.stats.leads import find_leads
 from adswitch.stats.noise import Floats
 from adswitch.stats.verdict import LARGEST_FALL
 
-Detail = TypeVar("Detail")
-
 
 @dataclass(frozen=True)
-class Judged(Generic[Detail]):
+class Judged[Detail]:
     """The evidence on some visitors. `times` are its settled periods', on an axis that all parts share."""
 
     counts: Counts
@@ -30,7 +28,7 @@ class Judged(Generic[Detail]):
         return (*(change.previous for change in self.assessment.verdict.changes), self.assessment.leader)
 
 
-def segments(
+def segments[Detail](
     wheres: Sequence[dict[str, Any]], judge: Callable[[list[int]], Judged[Detail]], error_rate: float
 ) -> list[tuple[dict[str, Any], Judged[Detail]]]:
     """Each segment's description and evidence. There are none unless two are shown to have differed.
@@ -59,7 +57,7 @@ def segments(
     return []
 
 
-def _joined(name: str, alike: list[Any], judge: Callable[[list[int]], Judged[Detail]]) -> Any:
+def _joined[Detail](name: str, alike: list[Any], judge: Callable[[list[int]], Judged[Detail]]) -> Any:
     parts = [part for _, own, _ in alike for part in own]
     return (
         alike[0][0] | {name: [value for where, _, _ in alike for value in where[name]]},

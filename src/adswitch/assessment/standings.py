@@ -38,7 +38,7 @@ def standings(counts: Counts, contenders: Mask) -> Standings:
     seen = traffic.any(axis=0)
     if not rewards.any() or not (seen & contenders).any():
         unknown = [Rate(None, 0.0, 1.0)] * len(seen)
-        return Standings(None, (contenders / max(contenders.sum(), 1)).tolist(), unknown)
+        return Standings(None, (contenders / (contenders.sum() or 1)).tolist(), unknown)
     so_far = traffic.sum(axis=1).cumsum()
     lately = traffic[so_far >= 0.75 * so_far[-1]].sum(axis=0) + 1e-9 * traffic.sum(axis=0)
     reference = int(np.argmax(lately * contenders))

@@ -17,7 +17,7 @@ from adswitch.stats.amounts import Coins, powers, without_freaks
 from adswitch.stats.noise import Floats
 from adswitch.stats.verdict import Takeover
 
-Indices = NDArray[np.integer[Any]]
+type Indices = NDArray[np.integer[Any]]
 
 # The sums that are kept. A weight is 1 / probability, and 0 for a decision that had no rival.
 VIEWS, REWARD, SQUARES, WEIGHTS, WEIGHTED_REWARD, SQUARED_WEIGHTS = range(SUMS := 6)

@@ -7,6 +7,10 @@ import click
 
 from adswitch.cli.columns import check_outputs, column_options, output_path, print_answer, read_log_and_tell
 from adswitch.cli.output import json_option, note
+lazy from adswitch.analysis.analyze import analyze
+lazy from adswitch.policies.storage import replace_file
+lazy from adswitch.reports import analysis_text as text
+lazy from adswitch.reports.analysis import write_report
 
 
 @click.command()
@@ -38,20 +42,13 @@ def command(
     FILES are CSV, TSV, xlsx, Parquet or JSON Lines, with a row per user, event, period or arm; - is standard
     input. Usual column names need no options.
     """
-    from adswitch.analysis.analyze import analyze
-    from adswitch.reports import analysis_text as text
-
     check_outputs(files, [report, split, rates])
     analysis = analyze(read_log_and_tell(files, **columns), error_rate=error_rate, expect_split=expect_split)
     if report:
-        from adswitch.reports.analysis import write_report
-
         write_report(analysis, report)
         note(f"Wrote {report}.")
     for path, content in ((split, text.split_csv), (rates, text.rates_csv)):
         if path:
-            from adswitch.policies.storage import replace_file
-
             replace_file(path, content(analysis).encode())  # A program may be reading the last one.
             note(f"Wrote {path}.")
     print_answer(text, analysis, as_json)

@@ -3,16 +3,13 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import click
 
 from adswitch.cli.output import note, print_json, print_table, progress_bar, say
-
-if TYPE_CHECKING:
-    from adswitch.logs.log import Log
-
-Command = TypeVar("Command", bound=Callable[..., Any])
+lazy from adswitch.logs.log import Log
+lazy from adswitch.logs.reader import read_log
 
 output_path = click.Path(dir_okay=False, writable=True, path_type=Path)
 
@@ -48,7 +45,7 @@ _OPTIONS = (
 )
 
 
-def column_options(command: Command) -> Command:
+def column_options[Command: Callable[..., Any]](command: Command) -> Command:
     """Add the options. The command takes them as `**columns` and passes them to `read_log_and_tell`."""
     for option in reversed(_OPTIONS):
         command = option(command)
@@ -66,10 +63,8 @@ def check_outputs(files: Sequence[str], outputs: Sequence[Path | None]) -> None:
         taken.add(path.resolve())
 
 
-def read_log_and_tell(files: Sequence[str], **columns: Any) -> "Log":
+def read_log_and_tell(files: Sequence[str], **columns: Any) -> Log:
     """Read with a progress bar, then print how the log was read and which rows were set aside."""
-    from adswitch.logs.reader import read_log
-
     with progress_bar("Reading") as progress:
         log = read_log(files, progress=progress, **columns)
     for text in log.notes:

@@ -3,6 +3,9 @@
 import click
 
 from adswitch.cli.output import json_option, print_json, say
+lazy import adswitch
+lazy from adswitch.compiled import cache
+lazy from adswitch.experiment.experiment import warm_up
 
 DEFAULTS = ["tracker", "tracker:rewards=amount"]
 
@@ -13,10 +16,6 @@ DEFAULTS = ["tracker", "tracker:rewards=amount"]
 @json_option
 def command(policies: tuple[str, ...], serving_only: bool, as_json: bool) -> None:
     """Fill the cache of compiled code, so that an image or a deployment starts at once."""
-    import adswitch
-    from adswitch.compiled import cache
-    from adswitch.experiment.experiment import warm_up
-
     if not (folder := cache.writable()):
         raise ValueError("there is no folder to keep compiled code in: set NUMBA_CACHE_DIR to a writable one")
     for spec in policies:

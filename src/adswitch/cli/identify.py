@@ -7,6 +7,7 @@ import click
 from adswitch.cli.output import json_option, print_json, print_table, progress_bar, say
 from adswitch.cli.rates import RATE
 from adswitch.cli.running import chosen_executor, running_options
+lazy from adswitch.simulation.identification import identify
 
 HEADER = ("Method", "Promise", "Pulls", "Most pulls", "Named most", "Wrong", "Cannot tell yet")
 
@@ -40,8 +41,6 @@ def command(
 
     MEANS are the arms' true click rates, as in: adswitch identify 5% 4.5% 4%
     """
-    from adswitch.simulation.identification import identify
-
     if len(means) < 2:
         raise ValueError("give the rates of at least two arms, as in: adswitch identify 5% 4%")
     summaries = {}

@@ -9,6 +9,8 @@ import click
 
 from adswitch.cli.output import json_option, print_json, print_table, say
 from adswitch.cli.rates import RATE
+lazy from adswitch.planning.plan import plan
+lazy from adswitch.reports import plan_text as text
 
 
 def visitors(text: str) -> float:
@@ -49,9 +51,6 @@ def command(
     **money: Any,
 ) -> None:
     """Say how much traffic it takes to find or to track the best arm."""
-    from adswitch.planning.plan import plan
-    from adswitch.reports import plan_text as text
-
     needs = plan(base_rate, difference, arms, daily_traffic=daily_traffic, delta=delta, days=days, **money)
     if as_json:
         print_json({**asdict(needs), "advice": text.advice(needs)})

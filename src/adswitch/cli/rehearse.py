@@ -5,6 +5,9 @@ from dataclasses import asdict
 import click
 
 from adswitch.cli.output import json_option, print_json, print_table, say
+lazy from adswitch.reports import rehearsal_text as text
+lazy from adswitch.simulation.experiments import simulate_experiment
+lazy from adswitch.simulation.files import load_scenario
 
 
 @click.command()
@@ -28,10 +31,6 @@ def command(
 
     SCENARIO is a TOML file or an example, such as offers (the default), headlines, devices or shop.
     """
-    from adswitch.reports import rehearsal_text as text
-    from adswitch.simulation.experiments import simulate_experiment
-    from adswitch.simulation.files import load_scenario
-
     if delay_seconds >= window_seconds:
         raise ValueError("every reward would be late: make --window-seconds longer than --delay-seconds")
     scenario = load_scenario(source)

@@ -7,6 +7,9 @@ import click
 
 from adswitch.cli.columns import check_outputs, column_options, output_path, print_answer
 from adswitch.cli.output import json_option, note, progress_bar
+lazy from adswitch.analysis.replay import replay
+lazy from adswitch.reports import replay_text as text
+lazy from adswitch.reports.replay import write_report
 
 
 @click.command()
@@ -35,17 +38,12 @@ def command(
 
     FILES need a row per decision, with the probability that the arm shown had of being chosen.
     """
-    from adswitch.analysis.replay import replay
-    from adswitch.reports import replay_text as text
-
     check_outputs(files, [report])
     with progress_bar("Replaying") as progress:
         result = replay(files, policies, seed=seed, progress=progress, **columns)
     for line in result.provenance.notes():
         note(line)
     if report:
-        from adswitch.reports.replay import write_report
-
         write_report(result, report)
         note(f"Wrote {report}.")
     print_answer(text, result, as_json)

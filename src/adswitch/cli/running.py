@@ -5,16 +5,12 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
+lazy from concurrent.futures import Executor
 
 import click
 
 from adswitch.extras import needs_extra
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 class _OutputFile(click.Path):
@@ -33,14 +29,14 @@ class _OutputFile(click.Path):
 output_file = _OutputFile(dir_okay=False, writable=True, path_type=Path)
 
 
-def running_options(command: Command) -> Command:
+def running_options[Command: Callable[..., Any]](command: Command) -> Command:
     workers = click.option("--workers", type=int, help="Threads. [default: one per core]")
     scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler.")
     return workers(scheduler(command))
 
 
 @contextmanager
-def chosen_executor(scheduler: str | None) -> "Iterator[Executor | None]":
+def chosen_executor(scheduler: str | None) -> Iterator[Executor | None]:
     # As with `python -m`, a spec can name a module in the working folder; last, so that it shadows nothing.
     sys.path.append(str(Path.cwd()))
     if scheduler is None:

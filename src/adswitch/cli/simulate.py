@@ -8,6 +8,12 @@ import click
 from adswitch.cli.columns import column_options, read_log_and_tell
 from adswitch.cli.output import json_option, note, print_json, print_table, progress_bar, say
 from adswitch.cli.running import chosen_executor, output_file, running_options
+lazy from adswitch.analysis.scenarios import scenario_from_log
+lazy from adswitch.policies.registry import DEFAULT_POLICY
+lazy from adswitch.reports import simulation_text as text
+lazy from adswitch.reports.simulation import write_report
+lazy from adswitch.simulation.files import load_scenario
+lazy from adswitch.simulation.runner import simulate
 
 DEFAULT_ROUNDS = 200_000_000  # per policy, over all runs: some seconds
 LOG_CAVEAT = (
@@ -53,18 +59,11 @@ def command(
     SCENARIO is a TOML file or an example: swap (the default), headlines, offers, drift, devices, payouts,
     shop or steady.
     """
-    from adswitch.policies.registry import DEFAULT_POLICY
-    from adswitch.reports import simulation_text as text
-    from adswitch.simulation.files import load_scenario
-    from adswitch.simulation.runner import simulate
-
     if logs and source:
         raise ValueError("give a scenario or --log, not both")
     if not logs and (given := [name for name, value in columns.items() if value is not None]):
         raise ValueError(f"--{given[0].replace('_', '-')} describes a log, so it needs --log FILE")
     if logs:
-        from adswitch.analysis.scenarios import scenario_from_log
-
         scenario = scenario_from_log(read_log_and_tell(logs, **columns))
     else:
         scenario = load_scenario(source or "swap")
@@ -96,7 +95,5 @@ def command(
     for caveat in notes:
         note(caveat)
     if report:
-        from adswitch.reports.simulation import write_report
-
         write_report(results, report, notes)
         note(f"Wrote {report}")

@@ -8,6 +8,8 @@ import click
 
 from adswitch.cli.output import json_option, note, print_json, print_table, progress_bar
 from adswitch.cli.running import chosen_executor, output_file, running_options
+lazy from adswitch.reports.tables import FORMATS, write_table
+lazy from adswitch.simulation.sweeps import sweep
 
 SETTING = ("policy", "scenario", "horizon", "delay", "batch")
 
@@ -21,9 +23,6 @@ def command(
     file: str, output: Path | None, workers: int | None, scheduler: str | None, as_json: bool
 ) -> None:
     """Simulate every combination of scenarios, policies and parameters in a TOML file."""
-    from adswitch.reports.tables import FORMATS, write_table
-    from adswitch.simulation.sweeps import sweep
-
     if output and output.suffix.lower() not in FORMATS:
         raise ValueError(f"--output must end in {' or '.join(FORMATS)}, but is {output}")
     with chosen_executor(scheduler) as executor, progress_bar("Sweeping") as progress:

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any, cast
 
 from adswitch.client import calls, wire
-from adswitch.client.calls import CallerId, Decision, Result
+from adswitch.client.calls import CallerId, Decision
 
-Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+type Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
 class AsyncClient:
@@ -60,7 +60,7 @@ class AsyncClient:
         """Reward the latest decision of a visitor. With the same `event_id`, a retry counts once."""
         return (await self._run(calls.reward_visitor(experiment, visitor, value, event_id)))[0]
 
-    async def _run(self, call: calls.Call[Result]) -> Result:
+    async def _run[Result](self, call: calls.Call[Result]) -> Result:
         try:
             request = next(call)
             while True:

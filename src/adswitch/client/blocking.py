@@ -11,7 +11,7 @@ from time import monotonic
 from typing import Any, cast
 
 from adswitch.client import calls, wire
-from adswitch.client.calls import CallerId, Decision, Result
+from adswitch.client.calls import CallerId, Decision
 
 
 class Client:
@@ -62,7 +62,7 @@ class Client:
         """Reward the latest decision of a visitor. With the same `event_id`, a retry counts once."""
         return (self._run(calls.reward_visitor(experiment, visitor, value, event_id)))[0]
 
-    def _run(self, call: calls.Call[Result]) -> Result:
+    def _run[Result](self, call: calls.Call[Result]) -> Result:
         try:
             request = next(call)
             while True:

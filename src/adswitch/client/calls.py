@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 from adswitch.client.wire import Reply
@@ -27,11 +27,10 @@ class Decision:
     error: str | None = None
 
 
-Result = TypeVar("Result")
-Call: TypeAlias = Generator[tuple[str, bytes], Reply | Exception, Result]
-Requests: TypeAlias = Iterable[Mapping[str, Any]]
-Rewards: TypeAlias = Iterable[tuple[Decision | str | None, float]]
-CallerId: TypeAlias = str | int
+type Call[Result] = Generator[tuple[str, bytes], Reply | Exception, Result]
+type Requests = Iterable[Mapping[str, Any]]
+type Rewards = Iterable[tuple[Decision | str | None, float]]
+type CallerId = str | int
 
 
 def decide(experiment: str, requests: Requests, default: str) -> Call[list[Decision]]:

@@ -48,7 +48,7 @@ class DiskCache(caching.NullCache):
                     return 0  # The digest stands for it, and survives being copied into an image.
 
                 @classmethod
-                def from_function(cls, function: Callable[..., Any], file: str) -> "Locator":
+                def from_function(cls, function: Callable[..., Any], file: str) -> Locator:
                     return cls(function, file)
 
             kind = type("Impl", (caching.CompileResultCacheImpl,), {"_locator_classes": [Locator]})

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from types import FunctionType, MethodType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
@@ -26,23 +26,20 @@ from adswitch.compiled.lowering import NUMBER_TYPES, OPTIONS, is_foreign, option
 from adswitch.compiled.pipeline import EntryCompiler
 from adswitch.compiled.state import NUMBERS, State
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Result = TypeVar("Result")
-
 SHARED_KERNELS = ("compiled", "stats", "policies")
 _one_at_a_time = threading.Lock()
 _foreign_kernels: set[str] = set()  # their files, which may be installed ones
 _compiled: dict[object, Callable[..., Any]] = {}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Let compiled code call this plain function."""
     if is_foreign(function):
         _foreign_kernels.add(function.__code__.co_filename)
     return cast(Function, register_jitable(**options_for(function))(function))
 
 
-def outlined(function: Function) -> Function:
+def outlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a long or rarely run method. All others are inlined, at a cost in compile time."""
     vars(function)["outlined"] = True
     return function
@@ -54,7 +51,9 @@ class _Address(int):
     state: State
 
 
-def bind(function: Callable[..., Result], *states: State, nogil: bool = False) -> Callable[..., Result]:
+def bind[Result](
+    function: Callable[..., Result], *states: State, nogil: bool = False
+) -> Callable[..., Result]:
     """`function`, compiled, with `states` as its first arguments.
 
     Its other arguments must be annotated `int`, `float` or `bool`. With `nogil`, other threads run

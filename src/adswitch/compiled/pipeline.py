@@ -66,9 +66,9 @@ class _Whole(JITCodeLibrary):
 class _PartFlags(compiler.Flags):
     """Numba compares a copy of the caller's flags at every operator, and compiles anew if they differ."""
 
-    first: "_PartFlags | None" = None
+    first: _PartFlags | None = None
 
-    def copy(self) -> "_PartFlags":
+    def copy(self) -> _PartFlags:
         _PartFlags.first = _PartFlags.first or _PartFlags(self)
         return _PartFlags.first
 

@@ -6,7 +6,7 @@ the struct's address, so it counts no references, and a call from Python convert
 
 import ctypes
 import typing
-from typing import Annotated, Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,30 +17,29 @@ class ArrayKind(NamedTuple):
     dimensions: int
 
 
-Ints: TypeAlias = Annotated[NDArray[np.int64], ArrayKind("int64", 1)]
-IntTable: TypeAlias = Annotated[NDArray[np.int64], ArrayKind("int64", 2)]
-Floats: TypeAlias = Annotated[NDArray[np.float64], ArrayKind("float64", 1)]
-FloatTable: TypeAlias = Annotated[NDArray[np.float64], ArrayKind("float64", 2)]
-FloatCube: TypeAlias = Annotated[NDArray[np.float64], ArrayKind("float64", 3)]
-Word: TypeAlias = Annotated[int, "uint64"]
+type Ints = Annotated[NDArray[np.int64], ArrayKind("int64", 1)]
+type IntTable = Annotated[NDArray[np.int64], ArrayKind("int64", 2)]
+type Floats = Annotated[NDArray[np.float64], ArrayKind("float64", 1)]
+type FloatTable = Annotated[NDArray[np.float64], ArrayKind("float64", 2)]
+type FloatCube = Annotated[NDArray[np.float64], ArrayKind("float64", 3)]
+type Word = Annotated[int, "uint64"]
 
 NUMBERS: dict[object, Any] = {
     int: ctypes.c_int64,
     float: ctypes.c_double,
     bool: ctypes.c_bool,
-    Word: ctypes.c_uint64,
+    Word.__value__: ctypes.c_uint64,
 }
-Element = TypeVar("Element", bound=np.generic)
 
 
 class NumberField:
     def __init__(self, name: str, c_type: Any) -> None:
         self.name, self.c_type = name, c_type
 
-    def __get__(self, state: "State | None", owner: type) -> Any:
+    def __get__(self, state: State | None, owner: type) -> Any:
         return self if state is None else getattr(state.memory, self.name)
 
-    def __set__(self, state: "State", value: float) -> None:
+    def __set__(self, state: State, value: float) -> None:
         setattr(state.memory, self.name, value)
 
 
@@ -51,7 +50,7 @@ class ArrayField:
         self.name, self.kind = name, kind
         self.c_type = ctypes.c_int64 * (1 + kind.dimensions)
 
-    def __set__(self, state: "State", value: NDArray[Any]) -> None:
+    def __set__(self, state: State, value: NDArray[Any]) -> None:
         array = np.ascontiguousarray(value, self.kind.dtype)
         if array.ndim != self.kind.dimensions:
             raise ValueError(f"{self.name} must have {self.kind.dimensions} dimensions, not {array.ndim}")
@@ -64,18 +63,20 @@ class PartField:
 
     c_type = ctypes.c_int64
 
-    def __init__(self, name: str, kind: "type[State]") -> None:
+    def __init__(self, name: str, kind: type[State]) -> None:
         self.name, self.kind = name, kind
 
-    def __set__(self, state: "State", part: "State") -> None:
+    def __set__(self, state: State, part: State) -> None:
         setattr(state.memory, self.name, part.address)
         vars(state)[self.name] = part
 
 
-Field: TypeAlias = NumberField | ArrayField | PartField
+type Field = NumberField | ArrayField | PartField
 
 
 def _field(name: str, annotation: Any) -> Field:
+    if isinstance(annotation, typing.TypeAliasType):
+        return _field(name, annotation.__value__)
     if annotation in NUMBERS:
         return NumberField(name, NUMBERS[annotation])
     if typing.get_origin(annotation) is Annotated:
@@ -133,7 +134,7 @@ class State:
             if isinstance(field, PartField):
                 getattr(self, name).check_assigned()
 
-    def leaves(self, prefix: str = "") -> "dict[str, tuple[State, str]]":
+    def leaves(self, prefix: str = "") -> dict[str, tuple[State, str]]:
         """Every saved number and array, here or in a part: dotted name to its owner and field name."""
         found: dict[str, tuple[State, str]] = {}
         for name, field in self.fields.items():
@@ -146,6 +147,6 @@ class State:
         return found
 
 
-def doubled(array: NDArray[Element], axis: int = 0) -> NDArray[Element]:
+def doubled[Element: np.generic](array: NDArray[Element], axis: int = 0) -> NDArray[Element]:
     """A copy that is twice as long along `axis`."""
     return np.concatenate([array, np.zeros_like(array)], axis)

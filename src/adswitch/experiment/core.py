@@ -22,7 +22,7 @@ from adswitch.experiment.settings import Settings
 from adswitch.policies.attributes.codebook import Context
 from adswitch.policies.registry import parse_spec
 
-RewardStatus = Literal["accepted", "duplicate", "late", "unknown"]
+type RewardStatus = Literal["accepted", "duplicate", "late", "unknown"]
 
 # With R rewards so far, the split is renewed after about this many times √R more, or the views that should
 # have brought them. Renewing costs more with more arms, so then it waits longer.

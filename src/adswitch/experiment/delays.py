@@ -15,7 +15,7 @@ ENDS = 0.05 * 2.0 ** (np.arange(122) / 4)
 # An arm's own delays are told from the shared ones in this many bins together, and are the underdog.
 COARSE = 6
 OWN_LOG_ODDS = -4.0
-_log_gamma = np.frompyfunc(math.lgamma, 1, 1)
+_log_gamma = np.vectorize(math.lgamma, otypes=[float])
 
 
 def no_ranges() -> Floats:
@@ -70,6 +70,6 @@ def _own_pace(counts: Floats, expected: Floats, bins: np.ndarray) -> Floats:
     if ((seen - due) ** 2 / (due + 1)).max() < 2:
         return np.ones_like(counts)
     # A Bayes factor for factors that are exponential with a mean of 1, against all being 1.
-    evidence = (_log_gamma(seen + 1).astype(float) - (seen + 1) * np.log1p(due) + due).sum(axis=0)
+    evidence = (_log_gamma(seen + 1) - (seen + 1) * np.log1p(due) + due).sum(axis=0)
     belief = (1 + np.tanh((evidence + OWN_LOG_ODDS) / 2)) / 2
     return np.asarray((1 + belief * ((seen + 1) / (due + 1) - 1))[np.searchsorted(coarse[opens], coarse)])

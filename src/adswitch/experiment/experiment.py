@@ -34,8 +34,8 @@ LONGEST_ID = 512  # characters
 ARM_BITS = 10
 _new = tuple.__new__  # A named tuple's own constructor costs a tenth of a decision.
 
-Clock = Callable[[], float]
-CallerId = str | int
+type Clock = Callable[[], float]
+type CallerId = str | int
 
 
 class Decision(NamedTuple):

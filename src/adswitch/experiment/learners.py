@@ -4,7 +4,7 @@ from bisect import bisect
 from dataclasses import replace
 from itertools import accumulate
 from random import Random
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from adswitch.policies import registry
 from adswitch.policies.attributes.codebook import Context
 from adswitch.stats.noise import Floats
 
-Places: TypeAlias = tuple[int, ...]
+type Places = tuple[int, ...]
 
 # The policy sees this many of the youngest periods singly, and those before in as many steps again.
 YOUNG_PERIODS = 16
@@ -90,7 +90,7 @@ class LiveLearner:
         self._last_places: Places = ()
         self._last_split: tuple[list[float], list[float]] = ([], [])
 
-    def copy(self) -> "LiveLearner":
+    def copy(self) -> LiveLearner:
         return LiveLearner(_copy(self.policy), self.knowledge)
 
     def absorb(self, settings: Settings) -> None:
@@ -161,7 +161,7 @@ class LiveLearner:
         return self._last_split
 
 
-Learner: TypeAlias = OrderedLearner | LiveLearner
+type Learner = OrderedLearner | LiveLearner
 
 
 def learner_for(policy: Any, knowledge: Knowledge) -> Learner:

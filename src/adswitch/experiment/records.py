@@ -3,7 +3,7 @@
 import secrets
 import struct
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,7 @@ class Record(NamedTuple):
 COLUMNS = np.dtype(
     [(name, {int: "<i8", float: "<f8"}[kind]) for name, kind in Record.__annotations__.items()]
 )
-Columns: TypeAlias = NDArray[Any]  # records as an array with the fields of COLUMNS
+type Columns = NDArray[Any]  # records as an array with the fields of COLUMNS
 
 
 def random_tokens() -> Iterator[int]:

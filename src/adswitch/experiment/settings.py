@@ -23,7 +23,7 @@ DAY = 86_400
 LONGEST_SECONDS = 3660 * DAY
 WEB_ADDRESS = r"https?://[A-Za-z0-9._:\[\]-]+([/?][!-~]{0,2000})?"
 
-ArmStatus = Literal["active", "paused", "retired"]
+type ArmStatus = Literal["active", "paused", "retired"]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Arm:
     payload: Any = None
     status: ArmStatus = "active"
 
-    def edited(self, edit: Mapping[str, Any]) -> "Arm":
+    def edited(self, edit: Mapping[str, Any]) -> Arm:
         for key in edit:
             checks.one_of("field of an arm", key, ("name", "payload", "paused"))
         paused, payload = edit.get("paused", self.status == "paused"), edit.get("payload", self.payload)
@@ -109,7 +109,7 @@ class Settings:
         if value < 0 and not has_event:
             raise ValueError(f"{value!r} is a refund, which needs an event_id so that it counts once")
 
-    def edited(self, edit: Mapping[str, Any], *, started: bool = False) -> "Settings":
+    def edited(self, edit: Mapping[str, Any], *, started: bool = False) -> Settings:
         """Arms that the edit leaves out are retired, or just dropped before the first decision."""
         for key in edit:
             checks.one_of("setting", key, (each.name for each in fields(self)))
@@ -125,7 +125,7 @@ class Settings:
         ]
         return replace(self, **{**edit, "arms": arms})
 
-    def with_arm(self, edit: Mapping[str, Any]) -> "Settings | None":
+    def with_arm(self, edit: Mapping[str, Any]) -> Settings | None:
         """With the arm that the edit names changed. None if there is no such arm, or it is retired."""
         for place, arm in enumerate(self.arms):
             if arm.name == edit["name"] and arm.status != "retired":

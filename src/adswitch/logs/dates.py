@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 
+lazy import dateparser
+
 # Dates without a year are read into this one, which has a 29 February.
 NO_YEAR = 2000
 LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "fi", "pl", "cs", "ru", "tr"]
@@ -21,8 +23,6 @@ class AmbiguousDatesError(ValueError):
 
 @cache
 def _parsed(text: str) -> datetime.datetime | None:
-    import dateparser
-
     found: datetime.datetime | None = dateparser.parse(
         text, languages=LANGUAGES, settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
     )

@@ -14,7 +14,7 @@ import duckdb
 
 from adswitch.progress import Progress
 
-Columns = dict[str, Any]
+type Columns = dict[str, Any]
 
 _NAMES = count()
 

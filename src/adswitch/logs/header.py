@@ -31,7 +31,7 @@ TRIMMINGS = r"(?i)\([^%]*\)|\[[^%]*\]|^\W*((number|num|no|sum|count)?[\W_]*of|to
 # Title rows and export details may come before the header, up to this many.
 HEADER_SEARCH = 100
 
-Found = dict[str, tuple[int, ...]]
+type Found = dict[str, tuple[int, ...]]
 
 
 class Header(NamedTuple):

@@ -113,7 +113,7 @@ class Decisions:
     trials: NDArray[np.float64]
     context: list[ContextColumn]
 
-    def only(self, kept: NDArray[np.bool_]) -> "Decisions":
+    def only(self, kept: NDArray[np.bool_]) -> Decisions:
         """Some of the rows, without their attributes."""
         cells = (x[kept] for x in (self.time, self.arm, self.pool, self.reward, self.probability))
         return Decisions(self.arms, *cells, int(kept.sum()), self.provenance, self.trials[kept], [])  # type: ignore[call-arg, arg-type]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from adswitch.logs.dates import NO_YEAR
 from adswitch.logs.times import DAY, MICROS, TimeKind
 
-Seconds = NDArray[np.int64]
+type Seconds = NDArray[np.int64]
 
 _UNITS = {"week": 7 * DAY, "day": DAY, "hour": 3600, "minute": 60, "second": 1}
 _SPELLINGS = {"month": "mo mon monthly", "week": "w wk weekly", "day": "d daily", "hour": "h hr hourly"}
@@ -33,7 +33,7 @@ class Period:
     origin: int = 0
 
     @classmethod
-    def parse(cls, text: str | int, kind: TimeKind) -> "Period":
+    def parse(cls, text: str | int, kind: TimeKind) -> Period:
         match = re.fullmatch(r"([1-9][0-9]{0,8})?\s*([a-z]*)", str(text).strip().lower())
         count, word = (int(match[1] or 1), match[2]) if match else (0, "")
         if kind == "timeless":
@@ -52,7 +52,7 @@ class Period:
         raise ValueError(f"--period must be such as day, week, month, hour, 6h or 15min, not {text!r}")
 
     @classmethod
-    def suited_to(cls, times: Seconds, kind: TimeKind) -> "Period":
+    def suited_to(cls, times: Seconds, kind: TimeKind) -> Period:
         """By the span of the times, but no finer than their own steps."""
         span = times.max() - times.min()
         unit = next((unit for beyond, unit in _ladder(kind) if span > beyond), 1)

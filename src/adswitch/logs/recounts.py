@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from adswitch.logs.engine import Columns
 from adswitch.stats.noise import Floats, Mask
 
-Cells = NDArray[np.int64]
+type Cells = NDArray[np.int64]
 
 
 def overlap(totals: Columns, cells: Cells, size: int, files: int) -> Mask:

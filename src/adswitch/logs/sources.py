@@ -16,9 +16,10 @@ from adswitch.logs.engine import Engine, identifier, literal
 from adswitch.logs.options import LogOptions
 from adswitch.logs.table import Table
 from adswitch.logs.text import TextFile, file_literal, open_delimited
+lazy from adswitch.logs.workbook import open_workbook
 
 # A path, a DataFrame (pandas, Polars or Arrow), or a list of them.
-Sources = Any
+type Sources = Any
 
 
 @contextmanager
@@ -63,8 +64,6 @@ def _open_file(engine: Engine, path: Path, options: LogOptions) -> Table:
     if magic == b"PAR1":
         return _open_typed(engine, name, f"read_parquet({file_literal(path)}, hive_partitioning = false)")
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        from adswitch.logs.workbook import open_workbook
-
         return open_workbook(engine, name, path, options)
     text = TextFile.open(path, magic.startswith(b"\x1f\x8b"), options.get("encoding"))
     if re.match(r"\ufeff?\s*(\[\s*)?\{", "".join(text.head)):
@@ -100,7 +99,7 @@ def _open_frame(engine: Engine, frame: Any) -> Table:
     view = engine.new_name()
     try:
         engine.connection.register(view, frame)
-    except (duckdb.InvalidInputException, TypeError):
+    except duckdb.InvalidInputException, TypeError:
         raise ValueError(
             f"a log must be a path or a DataFrame with columns, not this {type(frame).__name__}"
         ) from None

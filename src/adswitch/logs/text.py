@@ -53,7 +53,7 @@ class TextFile:
     head: Sequence[str] = ()  # the first lines
 
     @classmethod
-    def open(cls, path: Path, zipped: bool, encoding: str | None) -> "TextFile":
+    def open(cls, path: Path, zipped: bool, encoding: str | None) -> TextFile:
         with gzip.open(path) if zipped else path.open("rb") as file:
             head = file.read(HEAD_BYTES) + file.readline(HEAD_BYTES)
             if len(head) % 2 and file.read(1) == b"\0":  # the second half of a line end in UTF-16

@@ -12,7 +12,7 @@ from adswitch.logs.header import plain
 from adswitch.logs.table import Table
 
 # Dates, dates without a year, plain numbers such as day 1, 2, 3, or no time at all.
-TimeKind = Literal["dated", "yearless", "numbered", "timeless"]
+type TimeKind = Literal["dated", "yearless", "numbered", "timeless"]
 
 MICROS = 1_000_000
 DAY = 86_400

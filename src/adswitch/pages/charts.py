@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-Chart: TypeAlias = dict[str, Any]
-Series: TypeAlias = dict[str, Any]
+type Chart = dict[str, Any]
+type Series = dict[str, Any]
 
 STATIC = Path(__file__).with_name("static")
 # Distinguishable with the common kinds of colour blindness. No chart has more series than colours.

@@ -111,7 +111,7 @@ class Policy:
         try:
             index = self._indices[arm]
             valid = 0.0 <= reward <= self.top_reward
-        except (KeyError, TypeError, ArithmeticError):
+        except KeyError, TypeError, ArithmeticError:
             valid = False
         if not valid:
             self._drop_or_refuse(arm, reward)
@@ -148,7 +148,7 @@ class Policy:
         return Turns(self.state, self.attend)
 
     def _drop_or_refuse(self, arm: Arm, reward: float) -> None:
-        due = isinstance(arm, Arm) and self._removed.get(arm)
+        due = isinstance(arm, str | int | float) and self._removed.get(arm)
         if not due:
             self._index(arm)
         if not (due and isinstance(reward, Real) and 0 <= float(reward) <= self.top_reward):
@@ -163,7 +163,7 @@ class Policy:
     def _index(self, arm: object) -> int:
         try:
             return self._indices[arm]  # type: ignore[index]
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             known = ", ".join(map(repr, self.arms[:20])) + ("…" if len(self.arms) > 20 else "")
             raise ValueError(f"unknown arm {arm!r}; the arms are {known}") from None
 

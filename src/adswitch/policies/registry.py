@@ -93,7 +93,7 @@ def _number_or_text(text: str) -> object:
 
 def builder(
     spec: str, class_named: Callable[[str], Callable[..., Any]] = policy_class, /, **keywords: object
-) -> "partial[Any]":
+) -> partial[Any]:
     """The class that `spec` names, with its parameters filled in."""
     name, parameters = parse_spec(spec)
     kind = class_named(name)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import duckdb
 
 from adswitch.cells import as_csv
 
@@ -22,7 +23,6 @@ def write_table(columns: Mapping[str, NDArray[Any]], path: Path) -> None:
 
 
 def _write_parquet(columns: Mapping[str, NDArray[Any]], path: Path) -> None:
-    import duckdb
 
     def typed(column: NDArray[Any]) -> NDArray[Any]:
         if column.dtype.kind not in "OU":

@@ -3,10 +3,9 @@
 import json
 import re
 from collections import Counter
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, with_config
-from typing_extensions import TypedDict
 
 from adswitch.experiment.settings import LONGEST_SECONDS, MOST_ARMS
 from adswitch.policies.attributes.codebook import LONGEST_NAME, MOST_ATTRIBUTES

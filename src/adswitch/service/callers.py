@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-Role = Literal["admin", "client", "page"]
+type Role = Literal["admin", "client", "page"]
 
 
 class Caller(NamedTuple):

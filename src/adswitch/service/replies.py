@@ -1,9 +1,8 @@
 """What callers get back."""
 
-from typing import Literal, NotRequired
+from typing import Literal, NotRequired, TypedDict
 
 from pydantic import JsonValue
-from typing_extensions import TypedDict
 
 from adswitch.experiment.settings import ArmStatus
 from adswitch.stats.amounts import Rewards

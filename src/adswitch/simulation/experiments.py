@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +19,7 @@ START = 1_800_000_000.0  # the simulated time of the first visitor
 BLOCK = 4096  # visitors whose luck is drawn at once
 
 # Seconds, or a function that draws as many delays as it is asked for.
-Delay: TypeAlias = float | Callable[[np.random.Generator, int], ArrayLike]
+type Delay = float | Callable[[np.random.Generator, int], ArrayLike]
 
 
 @dataclass(frozen=True)
@@ -108,8 +108,8 @@ def simulate_experiment(
             earned, best = means[np.arange(len(rounds)), shown].sum(), means.max(axis=1).sum()
             sums += earned, best - earned, best - means.mean(axis=1).sum()
             first += len(rounds)
-        earned, regret, even_regret = sums.tolist()
-        found.append(Poll(stop, earned, regret, even_regret, experiment.results()))
+        reward, regret, even_regret = sums.tolist()
+        found.append(Poll(stop, reward, regret, even_regret, experiment.results()))
     return found
 
 

@@ -9,13 +9,11 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from itertools import islice
-from typing import TypeAlias, TypeVar
 
 from adswitch import checks
 from adswitch.progress import Progress
 
-Result = TypeVar("Result")
-Advance: TypeAlias = Callable[[int], None]  # takes rounds played since the last call
+type Advance = Callable[[int], None]  # takes rounds played since the last call
 
 MOST_RUNS = 10**7
 MOST_BATCHES = 256
@@ -30,12 +28,12 @@ def batches(runs: int, horizon: int) -> list[range]:
     return [range(first, min(first + size, runs)) for first in range(0, runs, size)]
 
 
-def run_tasks(
+def run_tasks[Result](
     tasks: Sequence[tuple[Callable[[Advance], Result], int]],
     workers: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Run (task, rounds) pairs and yield their results in order. An error or Ctrl-C stops them all."""
     workers = _cores() if workers is None else checks.whole("workers", workers, high=4096)
     finished, total, stopped = 0, sum(rounds for _, rounds in tasks), threading.Event()

@@ -102,7 +102,7 @@ class PolicyResult:
         for run, reports in enumerate(self.changes):
             if len(reports):
                 surplus = np.arange(1, len(reports) + 1) - self.scenario.changes_until(reports - 1)
-                alarms[run] = max(surplus.max(), 0)
+                alarms[run] = surplus.max(initial=0)
         return alarms
 
     def per_run(self) -> dict[str, NDArray[Any]]:
@@ -147,7 +147,7 @@ class PolicyResult:
 class Results(Mapping[str, PolicyResult]):
     """Each policy's result, keyed by its spec as given."""
 
-    def __init__(
+    def __init__[Result](
         self, scenario: Scenario, policies: dict[str, PolicyResult], seed: int, delay: int, batch: int
     ) -> None:
         self.scenario, self.seed, self.delay, self.batch = scenario, seed, delay, batch

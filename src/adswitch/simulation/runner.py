@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
 from adswitch import checks
 from adswitch.policies import registry
@@ -21,8 +21,8 @@ from adswitch.simulation.scenario import Scenario
 from adswitch.simulation.world import Crowd, World
 from adswitch.stats.random import Random
 
-Builder: TypeAlias = Callable[..., Any]
-Policies: TypeAlias = str | Iterable[str | Builder] | Mapping[str, str | Builder]
+type Builder = Callable[..., Any]
+type Policies = str | Iterable[str | Builder] | Mapping[str, str | Builder]
 
 MOST_LAG = 10**8  # rounds; each waiting reward takes 16 bytes
 
@@ -73,7 +73,7 @@ class Comparison:
     @classmethod
     def checked(
         cls, scenario: Scenario, policies: Policies, runs: int, seed: int | None, delay: int, batch: int
-    ) -> "Comparison":
+    ) -> Comparison:
         if not isinstance(scenario, Scenario):
             raise ValueError(f"scenario must be an adswitch.Scenario, not {scenario!r}")
         amounts = scenario.rewards == "amount"
@@ -134,7 +134,7 @@ def run_comparisons(
     workers: int | None,
     executor: Executor | None,
     progress: Progress | None,
-) -> Generator[Results, None, None]:
+) -> Generator[Results]:
     splits = [batches(each.runs, each.scenario.horizon) for each in comparisons]
     tasks = [
         (partial(each.play_runs, label, runs), len(runs) * each.scenario.horizon)

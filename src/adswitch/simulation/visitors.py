@@ -23,7 +23,7 @@ class Visitors:
     means: Floats  # [kind, segment, arm]
 
     @classmethod
-    def checked(cls, kinds: Any, means: Sequence[Floats]) -> "Visitors":
+    def checked(cls, kinds: Any, means: Sequence[Floats]) -> Visitors:
         segments = max(map(len, means))
         if any(own.shape[1] != means[0].shape[1] or len(own) not in (1, segments) for own in means):
             raise ValueError(

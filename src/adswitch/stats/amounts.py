@@ -11,7 +11,7 @@ from adswitch import checks
 from adswitch.stats.noise import Floats
 from adswitch.stats.rates import Rate
 
-Rewards = Literal["click", "amount"]
+type Rewards = Literal["click", "amount"]
 LARGEST_AMOUNT = 1e30  # Fourth powers must stay finite.
 # The sums that describe some amounts. An order is an amount above 0.
 ORDERS, TOTAL, SQUARES, FOURTHS = range(POWERS := 4)

@@ -1,13 +1,11 @@
 """How much a series swings from period to period beyond its sampling error, apart from lasting shifts."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Mask: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Mask = NDArray[np.bool_]
 
 # Candidate sizes of the noise, as a standard deviation of the log odds ratio. The prior expects noise:
 # it peaks near 1/2, where one arm's odds swing by two thirds for no reason, and calm has to be shown.

@@ -28,7 +28,9 @@ def assert_follows_klucb(spec, tape, lag, weight_at):
         pulls = weight_at(np.arange(now)[::-1]) @ chose[:now]
         weights = weight_at(np.arange(known)[::-1])[:, None] * chose[:known]
         on_account = chose[known:now].any(axis=0) * weights.max(axis=0, initial=0)
-        means = map(naive.mean_of, (weights * tape[:known]).sum(axis=0), weights.sum(axis=0), on_account)
+        means = map(
+            naive.mean_of, (weights * tape[:known]).sum(axis=0), weights.sum(axis=0), on_account, strict=True
+        )
         evidence.append([(*each, math.log(max(pulls.sum(), 1))) for each in zip(pulls, means, strict=True)])
     naive.assert_largest(played, evidence)
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-Context: TypeAlias = Mapping[str, Any]
-Value: TypeAlias = str | bool | float | None
+type Context = Mapping[str, Any]
+type Value = str | bool | float | None
 
 CODES = 64  # of an attribute; 0 is a value that is missing or rare
 MOST_ATTRIBUTES = 50

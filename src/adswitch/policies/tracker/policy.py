@@ -184,7 +184,7 @@ class Tracker(LivePolicy):
             index = self._index(arm)
             try:
                 count, total = pair
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 raise ValueError(f"arm {arm!r} needs a pair (trials, total), not {pair!r}") from None
             try:
                 trials[index] = count = checks.whole("the trials", count, low=0)

@@ -152,7 +152,7 @@ class TrackerState(PolicyState):
     def divide_among(self, size: int) -> None:
         self.partial_split.divide(self.model, self.steadiness.worth, size, self.lag)
 
-    def rearranged(self, origins: Ints) -> "TrackerState":
+    def rearranged(self, origins: Ints) -> TrackerState:
         """A state with more or fewer arms. `origins` has each arm's old index, or NO_ARM for a new one."""
         if self.model.duels.anchor not in (NO_ARM, *origins):
             bind(TrackerState.move_anchor, self)(origins[self.model.recent_trials[origins].argmax()])

@@ -38,8 +38,8 @@ POSTGRES_SETTINGS = {
 }
 POSTGRES_TIMEOUTS = {"connect_timeout": "3", "tcp_user_timeout": "10000", "keepalives_idle": "10"}
 ADMINISTRATION_LOCK = 0x6164737769746368  # "adswitch"
-Row = tuple[Any, ...]
-Names = tuple[str, ...]
+type Row = tuple[Any, ...]
+type Names = tuple[str, ...]
 
 
 class Transaction:
@@ -247,7 +247,7 @@ def _url(location: str) -> sa.URL:
     )
     try:
         url = sa.make_url(location) if "://" in location else sa.URL.create("sqlite", database=location)
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         raise unclear from None
     if "://" not in location and re.search(r"(?i)(^|[\s;])\w+\s*=|^\W*\w[\w+]+:|:.*@", location):
         raise unclear

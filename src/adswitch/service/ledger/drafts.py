@@ -5,7 +5,6 @@ A draft is made on any thread, from a transaction that only reads. The ledger th
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from adswitch.experiment.core import Core
 from adswitch.experiment.settings import Settings
@@ -14,7 +13,7 @@ from adswitch.service.ledger.store import Served, Store, stored_settings
 
 LARGE = 64  # arms
 
-Editor: TypeAlias = Callable[[Settings, bool], Settings]  # is also told whether there are decisions yet
+type Editor = Callable[[Settings, bool], Settings]  # is also told whether there are decisions yet
 
 
 def _footing(experiment: Served) -> tuple[object, ...]:

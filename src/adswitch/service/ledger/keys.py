@@ -16,7 +16,7 @@ from adswitch.service.ledger.database import Database
 
 DECISION_ID = re.compile(r"[0-9a-f]{32}")
 OFFER_ID = re.compile(r"[A-Za-z0-9_-]{76,}")
-ROLES: tuple[Role, ...] = get_args(Role)
+ROLES: tuple[Role, ...] = get_args(Role.__value__)
 _SIGNED = struct.Struct(">q")
 _OFFER = struct.Struct(">IdqHdd?BI")  # The last number only makes each one different.
 SIGNATURE_BYTES = 13

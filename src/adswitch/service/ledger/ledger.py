@@ -24,7 +24,7 @@ from adswitch.service.refusal import Refusal, refusing
 # How many decisions a transaction settles or prunes beyond the number that it makes.
 CHUNK = 2000
 
-Job = Decide | Credit
+type Job = Decide | Credit
 
 
 class Reading(NamedTuple):

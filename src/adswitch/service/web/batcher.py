@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import Any
 
 from adswitch.service.ledger.database import Unavailable
 from adswitch.service.ledger.ledger import Job, Ledger
@@ -17,8 +17,6 @@ MOST_WAITING = 100_000
 PATIENCE_SECONDS = 8.0
 GATHERING_SECONDS = 0.004
 TURNS_FOR_A_REQUEST = 4  # of the event loop, from a reply until its caller's next request is queued
-
-Result = TypeVar("Result")
 
 
 class Batcher:
@@ -43,7 +41,9 @@ class Batcher:
             self._draining = loop.create_task(self._drain())
         return future
 
-    async def alone(self, work: Callable[..., Result], *arguments: Any, patience: float = 60) -> Result:
+    async def alone[Result](
+        self, work: Callable[..., Result], *arguments: Any, patience: float = 60
+    ) -> Result:
         """Run a method of the ledger between two batches."""
         try:
             async with asyncio.timeout(patience):

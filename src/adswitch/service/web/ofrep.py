@@ -1,11 +1,10 @@
 """OpenFeature's remote evaluation protocol. A flag is an experiment, and its variants are the arms."""
 
 from hashlib import blake2b
-from typing import Any, Literal, cast
+from typing import Any, Literal, TypedDict, cast
 
 from pydantic import ConfigDict, JsonValue, OnErrorOmit, with_config
 from pydantic_core import to_json
-from typing_extensions import TypedDict
 
 from adswitch.service import bodies, replies
 from adswitch.service.ledger.deciding import Decide

@@ -14,7 +14,7 @@ from adswitch.service.callers import Role
 from adswitch.service.ledger.keys import Keys
 from adswitch.service.refusal import Refusal
 
-Headers = dict[bytes, bytes]
+type Headers = dict[bytes, bytes]
 
 
 def given_key(headers: Headers) -> str:

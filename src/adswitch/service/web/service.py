@@ -20,7 +20,7 @@ from adswitch.service.ledger.deciding import Decide
 from adswitch.service.ledger.drafts import Draft, Editor
 from adswitch.service.ledger.ledger import Ledger, Reading
 from adswitch.service.refusal import Refusal
-from adswitch.service.web.batcher import Batcher, Result
+from adswitch.service.web.batcher import Batcher
 from adswitch.service.web.metrics import Metrics
 
 UPKEEP_SECONDS = 0.25
@@ -41,7 +41,7 @@ class Service:
         self._refreshing, self._compiling = asyncio.Lock(), asyncio.Lock()
         self._compiled, self._quiet_until = {("tracker", False, False)}, 0.0
 
-    async def aside(self, work: Callable[[], Result]) -> Result:
+    async def aside[Result](self, work: Callable[[], Result]) -> Result:
         """Long work takes turns on one thread, since each busy thread slows the decisions."""
         return await asyncio.get_running_loop().run_in_executor(self._aside, work)
 
