@@ -44,6 +44,7 @@ OFF = {
     "weighing the two views": {"trust_in_evidence": 0, "restless_evidence": 0},
     "restlessness as a sign of it": {"restless_evidence": 0},
     "switching between the two views": {"shared_switching": 0},
+    "patience in duels": {"duel_patience": 0},
     "doubt about the leader": {"leader_doubt": 0},
     "renewal by age": {"age_renewal": 1e-6},
     "renewal by the leader's changes": {"leader_renewal": 0},

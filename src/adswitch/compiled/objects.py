@@ -46,9 +46,7 @@ def _declared(name: str, result: Any, arguments: int) -> Callable[..., Any]:
 
 
 dict_size = _declared("PyDict_Size", ctypes.c_ssize_t, 1)
-dict_entry = _declared(
-    "PyDict_GetItemWithError", ADDRESS, 2
-)  # for a key that is hashable; 0 if there is none
+dict_entry = _declared("PyDict_GetItemWithError", ADDRESS, 2)  # for a hashable key; 0 if there is none
 float_value = _declared("PyFloat_AsDouble", ctypes.c_double, 1)
 small_int_value = _declared("PyLong_AsSsize_t", ctypes.c_ssize_t, 1)
 _clipped = _declared("PyNumber_AsSsize_t", ctypes.c_ssize_t, 2)

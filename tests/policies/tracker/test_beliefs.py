@@ -54,10 +54,20 @@ def test_the_closest_pair_is_merged_and_the_moments_are_kept(seed):
 def test_another_anchor_keeps_the_odds_between_any_two_arms():
     duels, odds = Duels(3), np.array([1, 2, 0.25])
     for arm, each in enumerate(odds):
-        duels.believe(arm, each / (1 + each), 1e-4)
+        duels.believe(arm, each / (1 + each), 1e-10)
     duels.move_anchor(0)
     bind(Duels.move_anchor, duels)(1)
-    assert duels.means / (1 - duels.means) == pytest.approx(odds / 2)
+    assert duels.means / (1 - duels.means) == pytest.approx(odds / 2, rel=1e-3)
+
+
+def test_two_close_arms_that_take_turns_as_anchor_leave_a_third_where_it_stood():
+    duels = Duels(3)
+    duels.believe(2, 0.45, 1e-3)
+    duels.move_anchor(0)
+    for turn in range(1, 21):
+        duels.believe(turn % 2, 0.52, 1e-3)
+        bind(Duels.move_anchor, duels)(turn % 2)
+    assert duels.means[2] == pytest.approx(0.45)
 
 
 @pytest.mark.parametrize("seed", range(5))

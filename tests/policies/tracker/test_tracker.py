@@ -260,9 +260,8 @@ def test_a_daily_cycle_costs_about_what_it_costs_thompson_sampling(delay):
     means = np.outer(1 + 0.6 * np.sin(2 * np.pi * hours / 24), [0.03, 0.024, 0.024])
     scenario = adswitch.Scenario(means, 600 * hours, 600 * len(hours))
     results = adswitch.simulate(scenario, ["tracker", "thompson"], 200, delay=delay)
-    ours, theirs = (each.regret for each in results.values())
-    assert np.median(ours) < 1.15 * np.median(theirs)
-    assert ours.mean() < 1.5 * theirs.mean()  # In a few runs of a hundred, the best arm is starved for long.
+    ours, theirs = (each.regret.mean() for each in results.values())
+    assert ours < 1.1 * theirs
 
 
 @pytest.mark.parametrize("start", [0, 40_000])

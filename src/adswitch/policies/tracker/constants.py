@@ -22,9 +22,10 @@ class Values:
     # A level that all arms share
     shared_switching: float = 0.024  # Belief in it returns to even odds, so that it is never ruled out.
     trust_in_evidence: float = 0.51  # Both views are rough, so the evidence between them is tempered.
-    restless_evidence: float = 5.3  # what the leader's changes say for a shared level
-    restless_rate: float = 36  # That fades at high rates, where rivals tell sooner.
-    duel_changes: float = 0.36  # Standings change less often than rates.
+    restless_evidence: float = 7.0  # what the leader's changes say for a shared level
+    restless_rate: float = 36.0  # That fades at high rates, where rivals tell sooner.
+    duel_changes: float = 0.25  # Standings change less often than rates.
+    duel_patience: float = 4.0  # the fewest trials of the leader for each one of a rival
     recent_rounds: float = 380.0  # the memory of each arm's traffic and rate
 
     # The split
@@ -40,7 +41,7 @@ class Values:
     # When beliefs are renewed. More reviews gain a little regret, and cost time in proportion.
     review_information: float = 0.042
     review_spacing: float = 0.48
-    review_surprise: float = 10
+    review_surprise: float = 10.0
 
 
 class Constants(State, Values):

@@ -4,6 +4,8 @@ An arm's rate here is its chance of winning a duel: of two trials, one of it and
 just one was rewarded. The odds of that are the two arms' odds ratio (Mantel and Haenszel).
 """
 
+import math
+
 from adswitch.compiled import kernel, outlined
 from adswitch.policies.state import NO_ARM
 from adswitch.policies.tracker.beliefs import Beliefs
@@ -38,7 +40,10 @@ class Duels(Beliefs):
     def move_anchor(self, new: int) -> None:
         """Restate all beliefs against `new`. Nothing can be surer than how the two anchors compare."""
         old, known = self.anchor, self.hypotheses
-        shift, doubt = 1 - self.means[new], self.log_odds_variance(new)
+        lead, doubt = math.log(self.means[new] / (1 - self.means[new])), self.log_odds_variance(new)
+        # A new anchor is often ahead by luck. If that counted, two close arms that take turns would push
+        # all others down at each turn.
+        shift = 1 / (1 + math.exp(min(lead, max(lead - math.sqrt(doubt), 0.0))))
         for arm in range(len(self.means) if old != NO_ARM else 0):
             if arm == new:
                 continue

@@ -87,12 +87,8 @@ class Hypotheses(State):
 
     def summarise(self, arm: int) -> tuple[float, float]:
         """Renew each hypothesis's mean and variance, and return the mixture's."""
-        wins, losses, means, variances = (
-            self.wins[arm],
-            self.losses[arm],
-            self.means[arm],
-            self.variances[arm],
-        )
+        wins, losses = self.wins[arm], self.losses[arm]
+        means, variances = self.means[arm], self.variances[arm]
         weights, prior_wins, prior_losses = self.weights[arm], self.prior_wins, self.prior_losses
         for h in range(len(means)):
             a, b = max(wins[h] + prior_wins, SMALLEST_SHAPE), max(losses[h] + prior_losses, SMALLEST_SHAPE)
@@ -141,9 +137,8 @@ class Hypotheses(State):
         for one in range(1, COUNT):
             for h in range(COUNT):
                 square = (means[one] - means[h]) ** 2
-                divergence = (square + variances[one]) * precisions[h] + (square + variances[h]) * precisions[
-                    one
-                ]
+                divergence = (square + variances[one]) * precisions[h]
+                divergence += (square + variances[h]) * precisions[one]
                 cost = min(importance[one], importance[h]) * abs(divergence - 2)
                 key = int(np.float64(cost).view(np.int64)) & ~255 | one << 4 | h
                 cheapest = min(cheapest, key if h != one else NO_PAIR)
@@ -151,12 +146,8 @@ class Hypotheses(State):
         return cheapest & 15
 
     def _merge(self, arm: int, kept: int, freed: int) -> None:
-        weights, means, variances, changes = (
-            self.weights[arm],
-            self.means[arm],
-            self.variances[arm],
-            self.changes[arm],
-        )
+        weights, changes = self.weights[arm], self.changes[arm]
+        means, variances = self.means[arm], self.variances[arm]
         weight = weights[kept] + weights[freed]
         part, distance = weights[freed] / weight, means[freed] - means[kept]
         variance = (1 - part) * (variances[kept] + part * distance**2) + part * variances[freed]

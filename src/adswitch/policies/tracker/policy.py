@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -233,5 +232,6 @@ class Tracker(LivePolicy):
     def _unbind(self) -> None:
         """Forget all that was bound to states that are being replaced."""
         for name in vars(self).keys() - {"attributes"}:
-            if isinstance(getattr(type(self), name, None), cached_property | FunctionType):
+            cached = isinstance(getattr(type(self), name, None), cached_property)
+            if cached or name in ("_choose_for", "_offer_from", "_bound_tastes"):
                 delattr(self, name)

@@ -75,6 +75,8 @@ class Split(State):
                 weight = rival_weight(
                     constants, gain / (gap * math.sqrt(size)), information, own_renewal, lag
                 )
+                # A duel needs the leader too, so a rival learns more from each trial at a small share.
+                weight /= 1 + constants.duel_patience * model.shared * weight
                 weight = min(
                     max(weight, min(2 * matching, 1.0) * chance / (1.001 - chance), LEAST_WEIGHT), 1.0
                 )
