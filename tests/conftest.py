@@ -1,3 +1,4 @@
+import gc
 import json
 import shutil
 from pathlib import Path
@@ -9,6 +10,7 @@ from hypothesis import settings
 from adswitch.cli.main import main
 from tests.needs import unavailable
 
+gc.set_threshold(50_000)  # Numba keeps many objects, which each collection would search.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -207,7 +207,7 @@ def analyze(
     ]
     if not found:
         return analysis
-    within = [change for segment in found for change in segment.analysis.verdict.changes]
+    within = [*segment.analysis.verdict.changes for segment in found]
     changes = tuple(of_taste(analysis.verdict.changes, within, attrgetter("best")))
     return replace(
         analysis, verdict=replace(analysis.verdict, changes=changes, last_best=None), segments=found

@@ -50,7 +50,7 @@ def segments[Detail](
     arms = {arm for _, _, judged in found for arm in judged.history if arm is not None}
     goal = len(wheres) * math.comb(len(arms), 2) / error_rate
     for pair in combinations(sorted(arms), 2):
-        leads = [lead for _, _, judged in found for lead in _sure_leads(judged, pair, goal)]
+        leads = [*_sure_leads(judged, pair, goal) for _, _, judged in found]
         for (arm, start, end), (other, its_start, its_end) in combinations(leads, 2):
             if arm != other and max(start, its_start) <= min(end, its_end):
                 return [(where, judged) for where, _, judged in found]
@@ -58,9 +58,9 @@ def segments[Detail](
 
 
 def _joined[Detail](name: str, alike: list[Any], judge: Callable[[list[int]], Judged[Detail]]) -> Any:
-    parts = [part for _, own, _ in alike for part in own]
+    parts = [*own for _, own, _ in alike]
     return (
-        alike[0][0] | {name: [value for where, _, _ in alike for value in where[name]]},
+        alike[0][0] | {name: [*where[name] for where, _, _ in alike]},
         parts,
         judge(parts),
     )

@@ -27,6 +27,7 @@ def command(policies: tuple[str, ...], serving_only: bool, as_json: bool) -> Non
                 policy.update(policy.choose(context={}), 0.0, {})
             policy.update(policy.choose(), 0.0)
             adswitch.simulate(adswitch.Scenario([0.5, 0.5], horizon=1000), spec, runs=1)
-    print_json({"folder": str(folder), "policies": policies}) if as_json else say(
-        f"The compiled code is in {folder}."
-    )
+    if as_json:
+        print_json({"folder": str(folder), "policies": policies})
+    else:
+        say(f"The compiled code is in {folder}.")

@@ -134,7 +134,7 @@ def _users_sources() -> list[str]:
 
 @cache
 def _shared_digest() -> bytes:
-    files = sorted(file for folder in SHARED_KERNELS for file in (PACKAGE / folder).rglob("*.py"))
+    files = sorted(*(PACKAGE / folder).rglob("*.py") for folder in SHARED_KERNELS)
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()
 
 

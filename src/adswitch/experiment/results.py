@@ -118,9 +118,7 @@ class Snapshot:
                 segmented, segmented.counts(tally, maturity), counters.settled, running, names
             )
             changes = (
-                of_taste(
-                    changes, [change for each in segments for change in each["changes"]], itemgetter("best")
-                )
+                of_taste(changes, [*each["changes"] for each in segments], itemgetter("best"))
                 if segments
                 else changes
             )

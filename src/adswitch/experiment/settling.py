@@ -70,10 +70,10 @@ def count(
     )
     for share in np.unique(shares[shares > 0]).tolist() if shares.any() else ():
         sides = [(shares == share) & (columns["held"] == held) for held in (0, 1)]
-        added = [each for side in sides for each in (trials * side.sum(), gained[side].sum())]
+        added = [*(trials * side.sum(), gained[side].sum()) for side in sides]
         if amounts:
             sums = powers(rewards) - powers(np.array([before or 0.0]))
-            added += [each for side in sides for each in sums[:, side].sum(axis=1)]
+            added += [*sums[:, side].sum(axis=1) for side in sides]
         counters.groups[share] = np.add(counters.groups.get(share, 0), added).tolist()
     records.count_settled(columns, gained, trials, len(counters.decisions))
 

@@ -61,7 +61,7 @@ def open_engine(timezone: str | None, progress: Progress | None) -> Iterator[Eng
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
             "memory_limit": "700MB",
-            "threads": min(os.cpu_count() or 1, 8),  # Each needs buffers within that limit.
+            "threads": min(os.process_cpu_count() or 1, 8),  # Each needs buffers within that limit.
             "temp_directory": folder,
         }
         with duckdb.connect(config=config) as connection, ThreadPoolExecutor(1) as worker:

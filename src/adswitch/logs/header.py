@@ -67,7 +67,7 @@ def match(names: Sequence[str], options: Mapping[str, Any], taken: Collection[in
             found[role] = _positions([part.strip() for part in parts], names) or _positions(
                 [plain(part) or part for part in parts], keys
             )
-    taken = {*taken, *(at for positions in found.values() for at in positions)}
+    taken = set(taken).union(*found.values())
     trimmed = [plain(re.sub(TRIMMINGS, "", name)) for name in names]
     free = [["" if at in taken else key for at, key in enumerate(kind)] for kind in (keys, trimmed)]
     for role, usual in USUAL.items():

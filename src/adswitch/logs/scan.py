@@ -145,7 +145,7 @@ class Scan:
     def _settle_decimal(self, rows: Rows) -> tuple[Rows, Columns]:
         """1.234 and 1,234 can each be read two ways. The way that leaves fewer impossible rows is right."""
         own = {int(at) for role in rows.written for at in re.findall(r"\bc(\d+)", self.shape.cells[role][0])}
-        cells = [cell for at in own for cell in self.sample[at]]
+        cells = [*self.sample[at] for at in own]
         known = self.options.get("decimal") or self.table.decimal or evident_decimal(cells)
         point = (first := replace(rows, decimal=known or "."), self._total(first))
         if known or not point[1]["doubtful"].any():

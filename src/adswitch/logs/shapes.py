@@ -110,7 +110,7 @@ def _settle_time(found: Found, sample: Sequence[Sequence[str]], options: Mapping
     if found["time"][1:] and holds_dates(found["time"][-1]):  # Beside "date", "time" has the date too.
         found["time"] = found["time"][-1:]
     if not (found["time"] or options.get("time")):
-        used = {at for positions in found.values() for at in positions}
+        used = {*positions for positions in found.values()}
         found["time"] = tuple(at for at in range(len(sample)) if at not in used and holds_dates(at))[:1]
 
 
@@ -123,7 +123,7 @@ def _has_a_row_per_user(found: Found, keys: Sequence[str], sample: Sequence[Sequ
 
 
 def _check(found: Found, names: Sequence[str]) -> None:
-    used = [at for positions in found.values() for at in positions]
+    used = [*positions for positions in found.values()]
     for at in used:
         if names.count(names[at]) > 1:
             raise ValueError(f"two columns are named {names[at]!r}: rename one")
@@ -195,7 +195,7 @@ def _read_side_by_side(
     shape: Shape, table: Table, found: Found, sample: Sequence[Sequence[str]], options: Mapping[str, Any]
 ) -> bool:
     """Each arm has a column of 0 and 1, or two such as "A views" and "A clicks"."""
-    used = {at for positions in found.values() for at in positions}
+    used = {*positions for positions in found.values()}
     free = {
         name: at for at, name in enumerate(table.names) if at not in used and not re.match("$|Unnamed", name)
     }

@@ -105,10 +105,8 @@ class Totals:
         if self.yearless:
             rows["time"] = with_year(rows["time"], self.options.get("year"))
         kept = ~self.repeated[rows["file"], self._cells(rows)]
-        rows["time"], rows["pool"] = (
-            rows["time"] + fraction / MICROS,
-            np.unique(rows["pool"], return_inverse=True)[1],
-        )
+        rows["time"] = rows["time"] + fraction / MICROS
+        rows["pool"] = np.unique(rows["pool"], return_inverse=True)[1]
         rows = _where(rows, kept)
         order = np.argsort(rows["time"], kind="stable")
         rows = {name: rows.pop(name)[order] for name in list(rows)}
@@ -193,7 +191,7 @@ def _check_arms(names: set[str]) -> None:
 def _provenance(scans: list[Scan], rows: int, remarks: list[str]) -> Provenance:
     """Refuses a log of which most is unusable: its columns are not what they were taken for."""
     sources = tuple(scan.table.name for scan in scans)
-    set_aside = tuple(group for scan in scans for group in scan.set_aside)
+    set_aside = tuple(*scan.set_aside for scan in scans)
     faulty = [group for group in set_aside if group.reason not in (TOTAL_ROW, OUTSIDE)]
     columns = scans[0].shape.columns
     # Rewards above 1 in many rows are totals, whose column of trials went unrecognised.
@@ -208,5 +206,5 @@ def _provenance(scans: list[Scan], rows: int, remarks: list[str]) -> Provenance:
     if not rows:
         raise ValueError(f"{', '.join(sources)}: there are no rows of data below the header")
     encodings = dict.fromkeys(scan.table.encoding for scan in scans if scan.table.encoding)
-    remarks += dict.fromkeys(remark for scan in scans for remark in scan.remarks)
+    remarks += dict.fromkeys(*scan.remarks for scan in scans)
     return Provenance(sources, columns, ", ".join(encodings) or None, rows, set_aside, remarks)

@@ -59,7 +59,7 @@ class _Charts:
         self.ranked = [
             self.log.arms.index(name) for name in text.ranked(analysis) if analysis.arms[name].trials
         ]
-        named = [arm for pair in self.pairs() for arm in pair]
+        named = [*pair for pair in self.pairs()]
         busiest = np.argsort(-self.trials.sum(axis=0), kind="stable").tolist()
         order = [*named, *(arm for arm in busiest if arm not in analysis.verdict.thin)]
         order = [arm for arm in order if self.trials[:, arm].any()]

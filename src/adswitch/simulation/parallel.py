@@ -35,7 +35,9 @@ def run_tasks[Result](
     progress: Progress | None = None,
 ) -> Generator[Result]:
     """Run (task, rounds) pairs and yield their results in order. An error or Ctrl-C stops them all."""
-    workers = _cores() if workers is None else checks.whole("workers", workers, high=4096)
+    workers = (
+        (os.process_cpu_count() or 1) if workers is None else checks.whole("workers", workers, high=4096)
+    )
     finished, total, stopped = 0, sum(rounds for _, rounds in tasks), threading.Event()
     unsent, waiting = iter(tasks), deque[tuple[Future[Result], _Meter, int]]()
     with ExitStack() as stack:
@@ -79,7 +81,3 @@ class _Meter:
 
 def _unwatched(rounds: int) -> None:
     pass
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

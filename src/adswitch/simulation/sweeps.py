@@ -42,7 +42,7 @@ def sweep(
     with reading_toml(Path(path)) as settings:
         comparisons = _comparisons(settings, Path(path).parent)
     specs = {spec: parse_spec(spec) for spec in comparisons[0].builders}
-    parameters = dict.fromkeys(key for _, given in specs.values() for key in given)
+    parameters = dict.fromkeys(*given for _, given in specs.values())
     parts = []
     with closing(run_comparisons(comparisons, workers, executor, progress)) as finished:
         for results in finished:
@@ -64,7 +64,7 @@ def _comparisons(settings: Mapping[str, Any], folder: Path) -> list[Comparison]:
     check_keys("sweep", settings, KEYS, required=["scenarios"])
     sources, horizons = _options(settings, "scenarios"), _options(settings, "horizon")
     delays, batches = _options(settings, "delay", 0), _options(settings, "batch", 1)
-    specs = [spec for entry in _options(settings, "policies", DEFAULT_POLICY) for spec in _specs(entry)]
+    specs = [*_specs(entry) for entry in _options(settings, "policies", DEFAULT_POLICY)]
     runs = checks.whole("runs", settings.get("runs", 100))
     combinations = _counted(sources, horizons, delays, batches, specs)
     checks.whole("the number of runs in all", runs * combinations, high=MOST_RUNS)

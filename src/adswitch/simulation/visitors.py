@@ -39,7 +39,7 @@ class Visitors:
         if not table.sum(axis=1).all():
             raise ValueError("in each segment, some kind of visitors needs a share above 0")
         contexts = [checked_context(kind.get("context", {})) for kind in kinds]
-        for name, value in (item for context in contexts for item in context.items()):
+        for name, value in (*context.items() for context in contexts):
             if isinstance(value, Mapping):
                 checks.number(
                     f"the high end of {name}",
@@ -57,14 +57,14 @@ class Visitors:
 
     @property
     def attributes(self) -> list[str]:
-        return list(dict.fromkeys(name for context in self.contexts for name in context))
+        return list(dict.fromkeys(*context for context in self.contexts))
 
     def context(self, kind: int, dice: Random) -> dict[str, Any]:
         return {
             name: dice.choice(value)
             if isinstance(value, list)
             else dice.uniform(value["low"], value["high"])
-            if isinstance(value, dict)
+            if isinstance(value, Mapping)
             else value
             for name, value in self.contexts[kind].items()
         }
@@ -79,6 +79,6 @@ def checked_kinds(kinds: Any) -> Sequence[Mapping[str, Any]]:
         raise ValueError(
             f"visitors must list 1 to {MOST_KINDS:,} kinds, each with its means, context and share"
         )
-    for key in (key for kind in kinds for key in kind):
+    for key in (*kind for kind in kinds):
         checks.one_of("key of a kind of visitors", key, ("context", "share", "means"))
     return kinds

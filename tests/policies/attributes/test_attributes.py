@@ -151,15 +151,11 @@ def test_a_bad_context_names_the_cause_and_changes_nothing(context, cause):
     assert policy.to_bytes() == before
 
 
-@pytest.mark.parametrize("ordered", [False, True])
-@pytest.mark.parametrize("seed", range(3))
-def test_a_table_is_the_average_over_all_kinds_and_cuts(seed, ordered):
-    """Against a normal likelihood with its full covariance, for each way of cutting four ranges."""
-    rng, state, arms, cells = np.random.default_rng(seed), Tables(3, 1), 3, 5
-    weights, odds = rng.uniform(5, 60, (cells, arms)), rng.normal(0, 0.25, (cells, arms))
-    state.weights[1 : 1 + cells], state.scores[1 : 1 + cells] = weights, weights * odds
-    state.used[1], state.ordered[0] = cells, (cells - 1) * ordered
-    bind(Tables.fit, state)(1)
+def naive_posterior(state, table, weights, odds, cuttings):
+    """The chance that a table matters, and its effects, from a normal likelihood with its full covariance.
+
+    `cuttings` has each cell's block and the log prior, for each way of cutting the cells.
+    """
     alike, logs, means = DEFAULTS["shared_size"], [], []
     sizes = [
         (0, 0.01),
@@ -169,20 +165,52 @@ def test_a_table_is_the_average_over_all_kinds_and_cuts(seed, ordered):
         (DEFAULTS["large_effect"], alike / 2),
         (2, alike),
     ]
-    cuttings = [cuts for cuts in itertools.product([0, 1], repeat=3) if any(cuts)] if ordered else [(1, 1, 1)]
-    for (kind, (own, shared)), cuts in itertools.product(enumerate(sizes), cuttings):
-        blocks = np.cumsum([0, 1, *cuts])
+    for (kind, (own, shared)), (blocks, cost) in itertools.product(enumerate(sizes), cuttings):
         within = shared**2 + np.diag([own**2 * (kind != tables.HIDDEN), own**2, own**2])
         prior = np.kron(np.equal.outer(blocks, blocks), within)
         total = prior + np.diag(1 / weights.ravel())
-        cost = ordered * sum(cuts) * math.log(DEFAULTS["cuts"] / cells)
-        logs.append(
-            stats.multivariate_normal(cov=total).logpdf(odds.ravel()) + state._log_prior(1, kind) + cost
-        )
+        fit = stats.multivariate_normal(cov=total).logpdf(odds.ravel())
+        logs.append(fit + state._log_prior(table, kind) + cost)
         means.append(prior @ np.linalg.solve(total, odds.ravel()))
     posterior = special.softmax(logs)
-    assert state.chances[1] == pytest.approx(posterior[2 * len(cuttings) :].sum(), abs=1e-3)
-    assert state.effects[1 : 1 + cells].ravel() == pytest.approx(posterior @ means, abs=1e-3)
+    return posterior[2 * len(cuttings) :].sum(), posterior @ means
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_table_is_the_average_over_all_kinds_and_cuts(seed, ordered):
+    rng, state, arms, cells = np.random.default_rng(seed), Tables(3, 1), 3, 5
+    weights, odds = rng.uniform(5, 60, (cells, arms)), rng.normal(0, 0.25, (cells, arms))
+    state.weights[1 : 1 + cells], state.scores[1 : 1 + cells] = weights, weights * odds
+    state.used[1], state.ordered[0] = cells, (cells - 1) * ordered
+    bind(Tables.fit, state)(1)
+    ways = [cuts for cuts in itertools.product([0, 1], repeat=3) if any(cuts)] if ordered else [(1, 1, 1)]
+    cost = ordered * math.log(DEFAULTS["cuts"] / cells)
+    cuttings = [(np.cumsum([0, 1, *cuts]), sum(cuts) * cost) for cuts in ways]
+    matters, effects = naive_posterior(state, 1, weights, odds, cuttings)
+    assert state.chances[1] == pytest.approx(matters, abs=1e-3)
+    assert state.effects[1 : 1 + cells].ravel() == pytest.approx(effects, abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_likely_pair_is_the_average_over_all_groups_of_its_lined_up_cells(seed):
+    rng, state, pair, cells = np.random.default_rng(seed), Tables(3, 2), 3, 5
+    weights, odds = rng.uniform(5, 60, (cells, 3)), rng.normal(0, 0.45, (cells, 3))
+    own = slice(state.firsts[pair], state.firsts[pair] + cells)
+    state.weights[own], state.scores[own] = weights, weights * odds
+    state.used[pair], state.chances[pair] = cells, 1.0
+    bind(Tables.fit, state)(pair)
+    empty, *order = state.blocks.order[: cells + 1]
+    cuttings = []
+    for cuts in itertools.product([0, 1], repeat=cells - 1):
+        blocks = np.cumsum([0, *cuts])
+        # The Chinese restaurant process gives each group of n the weight `groups` times (n − 1)!.
+        cost = (special.gammaln(np.bincount(blocks)) + math.log(DEFAULTS["groups"])).sum()
+        cuttings.append((blocks[np.argsort(order)], cost))
+    matters, effects = naive_posterior(state, pair, weights, odds, cuttings)
+    assert (empty, state.chances[pair]) == (cells, pytest.approx(matters, abs=1e-3))
+    assert state.effects[own].ravel() == pytest.approx(effects, abs=2e-3)
+    assert abs(effects).max() > 0.05
 
 
 @pytest.mark.parametrize(

@@ -37,9 +37,7 @@ class Blocks(State):
     stops: Ints
     one_arm: FloatTable  # its scores and weights
     totals: FloatCube  # [kind, PRECISION to SHRINKAGE, block]
-    paths: (
-        FloatCube  # [kind, 3, cell]: the likeliest cutting up to there, and all before and after beside that
-    )
+    paths: FloatCube  # [kind, 3, cell]: the likeliest cutting so far; beside that, all before and all after
     moments: FloatCube  # [EFFECT to OWN, cell, arm]: the step from the cell before
 
     def __init__(self, kinds: int, arms: int) -> None:
@@ -123,12 +121,8 @@ class Blocks(State):
     @outlined
     def add_to_moments(self, kind: int, chance: float) -> None:
         """After `cut`, for a kind with this posterior chance."""
-        totals, moments, before, after = (
-            self.totals[kind],
-            self.moments,
-            self.paths[kind, 1],
-            self.paths[kind, 2],
-        )
+        totals, moments = self.totals[kind], self.moments
+        before, after = self.paths[kind, 1], self.paths[kind, 2]
         for cell in range(self.cells + 1):
             after[cell] = (cell == self.cells) * chance / before[self.cells]
         for block in range(self.count - 1, -1, -1):

@@ -61,12 +61,8 @@ class Tables(State):
         self.ordered, self.used = np.zeros(attributes, np.int64), np.zeros(len(tables), np.int64)
         self.chances, self.earned = np.zeros(len(tables)), np.full(len(tables), -100.0)
         self.scores, self.weights, self.effects, self.doubts = np.zeros((4, self.firsts[-1], arms))
-        self.grouping = Grouping(arms)
-        self.blocks, self.evidence, self.parents = (
-            Blocks(KINDS, arms),
-            np.zeros(KINDS),
-            np.zeros((2, PAIR_CODES)),
-        )
+        self.blocks, self.grouping = Blocks(KINDS, arms), Grouping(arms)
+        self.evidence, self.parents = np.zeros(KINDS), np.zeros((2, PAIR_CODES))
 
     def pair_code(self, attribute: int, code: int) -> int:
         ranges = self.ordered[attribute]
@@ -79,11 +75,9 @@ class Tables(State):
         """Average over what the table may do and, for a number or a likely pair, over its blocks."""
         attribute, other = self.attributes[table]
         ordered = table > 0 and other < 0 and self.ordered[attribute] > 2
+        first = self.firsts[table]
         # The cell after the last stands for values that have no evidence yet.
-        first, cells = (
-            self.firsts[table],
-            min(self.used[table] + 1, self.firsts[table + 1] - self.firsts[table]),
-        )
+        cells = min(self.used[table] + 1, self.firsts[table + 1] - first)
         cells = self.ordered[attribute] + 1 if ordered else cells
         blocks, evidence, highest, total = self.blocks, self.evidence, -math.inf, 0.0
         self._gather(table, cells)
@@ -109,10 +103,8 @@ class Tables(State):
                 self.effects[at, arm], self.doubts[at, arm] = effect, max(square - own**2, 0.0)
         for cell in range(first + cells, min(first + cells + 3, self.firsts[table + 1])):
             for arm in range(self.effects.shape[1]):
-                self.effects[cell, arm], self.doubts[cell, arm] = (
-                    0.0,
-                    0.0 if ordered else self.doubts[cell - 1, arm],
-                )
+                self.effects[cell, arm] = 0.0
+                self.doubts[cell, arm] = 0.0 if ordered else self.doubts[cell - 1, arm]
 
     def _weigh(self, cells: int, ordered: bool, grouped: bool) -> None:
         blocks, constants = self.blocks, self.constants

@@ -38,7 +38,7 @@ class Rewarding:
 
     def __init__(self, keys: Keys, jobs: Sequence[Credit]) -> None:
         self._keys, self._jobs, self._targets = keys, jobs, list[_Target]()
-        for item in (item for job in jobs for item in job.items):
+        for item in (*job.items for job in jobs):
             offer = keys.read_offer_id(given := item.get("id", ""))
             serial, token = (offer.experiment << COUNT_BITS, 0) if offer else keys.read_decision_id(given)
             self._targets.append(_Target(item, serial, token, offer))

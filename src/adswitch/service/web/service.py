@@ -115,7 +115,7 @@ class Service:
                 " JOIN adswitch_settings ON experiment = id ORDER BY name"
             )
         self.origins = {name: _parsed(origins) for name, origins, _ in rows}
-        self.all_origins = list({origin for origins in self.origins.values() for origin in origins})
+        self.all_origins = list({*origins for origins in self.origins.values()})
         now = self.ledger.clock()
         return [name for name, _, due in rows if due <= now]
 
