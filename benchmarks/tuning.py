@@ -21,7 +21,7 @@ from benchmarks.families import FAMILIES, TUNING, a_thousand_changes, late_overt
 from benchmarks.figures import table
 from benchmarks.regret import DISCOUNTED, RIVAL, UNFORCED, geometric_mean
 
-PROBLEMS = 300  # in each row
+PROBLEMS = 1000  # in each row; with fewer, a rival's mean can be off by a tenth
 # Each row's weight in the aim, its rival, and its limit beside that. Probing adds a few percent of regret.
 ROWS = dict.fromkeys(FAMILIES, (1.0, RIVAL, 1.2)) | {
     "nothing changes": (1.5, "thompson", 1.22),
@@ -40,6 +40,7 @@ OFF = {
     "nudges": {"nudges": 0},
     "learning how often arms change": {"trust_in_changes": 0},
     "contagion": {"contagion": 0},
+    "a lower prior beside a high leader": {"high_rate": 1},
     "the warm-up": {"warm_up": 1e-3},
     "weighing the two views": {"trust_in_evidence": 0, "restless_evidence": 0},
     "restlessness as a sign of it": {"restless_evidence": 0},
@@ -137,7 +138,7 @@ def switch_off(pool, problems):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--switch-off", action="store_true", help="each mechanism in turn")
-    parser.add_argument("--problems", type=int, default=PROBLEMS, help="per row, for --switch-off")
+    parser.add_argument("--problems", type=int, default=300, help="per row, for --switch-off")
     parser.add_argument("--minutes", type=float, default=15, help="of tuning")
     options = parser.parse_args()
     with ProcessPoolExecutor() as pool:

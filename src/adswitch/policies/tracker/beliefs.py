@@ -77,6 +77,7 @@ class Beliefs(State):
             scatter += 4 * separation(self.means[arm], typical) ** 2 + self.pace(arm)
         scatter /= typical * (1 - typical) * constants.usual_scatter
         self.width = exp(log((scatter + 2) / (len(self.means) + 2)) / 3)
+        typical = min(typical, max(constants.high_rate, self.means.sum() / len(self.means)))
         rate, before = min(typical, HIGHEST_PRIOR_RATE), known.prior_wins + known.prior_losses
         trials = 1 + constants.prior_clicks / (rate * (1 - rate) * self.width**2)
         moved = abs(typical - known.prior_wins / before) > 0.05 * typical * (1 - typical)

@@ -17,6 +17,7 @@ class Values:
     # An unknown arm gets a prior worth a few clicks, so that 0.1% works like 50%. Its rate is the leader's,
     # since only a change that could win matters. Arms that lie closer than usual also change by less.
     prior_clicks: float = 3.3
+    high_rate: float = 0.62  # Few changes beat a leader above this, unless the other arms are as high.
     usual_scatter: float = 0.18  # a variance, in log odds
 
     # A level that all arms share
