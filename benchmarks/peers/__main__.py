@@ -24,7 +24,7 @@ def pymab_calls(name, rates, draws):
             arm = policy.select_action(rng=rng)
             policy.update(action=arm, reward=1.0 if draw < rates[arm] else 0.0)
 
-    return fastest(loop, repeats=2)
+    return fastest(loop, repeats=5)
 
 
 def river_calls(name, rates, draws):
@@ -35,7 +35,7 @@ def river_calls(name, rates, draws):
             arm = policy.pull(arms)
             policy.update(arm, draw < rates[arm])
 
-    return fastest(loop, repeats=2)
+    return fastest(loop, repeats=5)
 
 
 def pymab_simulation(name, means, horizon, runs=1):

@@ -85,7 +85,7 @@ def microseconds(loop, name, arms, rounds, scale=1.0):
     rates, draws = (scale * means(arms)).tolist(), np.random.default_rng(2).random(rounds).tolist()
     if isinstance(loop, str):
         return 1e6 * ask(loop, name, rates, draws) / rounds
-    return 1e6 * fastest(lambda: loop(name, rates, draws), repeats=2) / rounds
+    return 1e6 * fastest(lambda: loop(name, rates, draws), repeats=5) / rounds
 
 
 def measure(quick):

@@ -29,6 +29,11 @@ class Change(NamedTuple):
     best: Arm | None = None  # the best arm after
 
 
+def unread(*_: float) -> int:
+    """Stands in for a compiled call with a context, until there are attributes."""
+    return NEEDS_READING
+
+
 class Policy:
     """Chooses arms and learns from rewards between 0 and `top_reward`.
 
@@ -51,6 +56,9 @@ class Policy:
     uses_attributes: ClassVar[bool] = False  # `choose`, `update` and `probabilities` take a `context`.
     live: ClassVar[bool] = False  # It keeps the contract of `LivePolicy`.
 
+    # What each round reads. Python finds a slot quickest, and a `cached_property` slowest.
+    __slots__ = ("__dict__", "__weakref__", "_indices", "_next_arm", "_offer", "_offer_from", "arms")
+
     state: PolicyState
     top_reward = 1.0  # More for a policy that takes amounts.
 
@@ -62,6 +70,7 @@ class Policy:
         self._removed: dict[Arm, int] = {}  # rewards still due for arms that are gone
         self._seed = checked_seed(seed)
         self._attending, self._maker = threading.RLock(), threading.get_ident()
+        self._unbind()
         if seed is None:
             forks.unseeded.add(self)
 
@@ -93,18 +102,24 @@ class Policy:
             raise ValueError(f"{self.name} needs a horizon: the number of rounds that you expect to play")
         return checks.whole(f"the horizon of {self.name}", self.horizon, low=max(len(self.arms), 2))
 
-    # Bound at first use, so that a simulation does not compile them.
-    @cached_property
-    def _next_arm(self) -> Callable[[], int]:
-        return bind(PolicyState.next_arm, self.state)
+    def _unbind(self) -> None:
+        """Calls are bound at first use, so that a simulation does not compile them."""
+        self._next_arm: Callable[[], int] | None = None
+        self._offer: Callable[[int, float], int] | None = None
+        self._offer_from: Callable[[int, int, float], int] = unread  # It takes the `id` of a context.
 
-    @cached_property
-    def _offer(self) -> Callable[[int, float], int]:
-        return bind(PolicyState.offer, self.state)
+    def _bind_next_arm(self) -> Callable[[], int]:
+        self._next_arm = bind(PolicyState.next_arm, self.state)
+        return self._next_arm
+
+    def _bind_offer(self) -> Callable[[int, float], int]:
+        bound = bind(PolicyState.offer, self.state)
+        self._offer = self._offer or bound  # Another thread may have begun taking turns meanwhile.
+        return self._offer
 
     def choose(self) -> Any:
         """The arm to play next."""
-        return self.arms[self._next_arm()]
+        return self.arms[(self._next_arm or self._bind_next_arm())()]
 
     def update(self, arm: Arm, reward: float, context: Mapping[str, Any] | None = None) -> None:
         """Learn that `arm` paid `reward`, from a visitor with the attributes in `context` if it is given."""
@@ -118,7 +133,7 @@ class Policy:
         elif context is not None:
             if answer := self._offer_from(id(context), index, reward):
                 self._finish_offer(answer, context, index, reward)
-        elif answer := self._offer(index, reward):
+        elif answer := (self._offer or self._bind_offer())(index, reward):
             if answer == UNEXPECTED and (
                 threading.get_ident() == self._maker or self._offer_in_turn(index, reward)
             ):
@@ -129,10 +144,6 @@ class Policy:
             self.attend()
             if answer == BUSY:
                 self.update(arm, reward)
-
-    def _offer_from(self, context: int, index: int, reward: float) -> int:
-        """A policy that uses attributes replaces this by a compiled call. `context` is an `id`."""
-        return NEEDS_READING
 
     def _finish_offer(self, answer: int, context: Mapping[str, Any], index: int, reward: float) -> None:
         raise ValueError(f"{self.name} does not use attributes; tracker does")

@@ -16,6 +16,7 @@ from adswitch.policies.attributes.codebook import Context
 from adswitch.policies.attributes.partition import SURE
 from adswitch.policies.attributes.state import AT_HAND, Tastes
 from adswitch.policies.live import LivePolicy
+from adswitch.policies.policy import unread
 from adswitch.policies.state import BUSY, NEEDS_READING, NO_ARM
 from adswitch.policies.tracker import versions
 from adswitch.policies.tracker.state import AmountTrackerState, TrackerState
@@ -41,11 +42,14 @@ class Tracker(LivePolicy):
     True
     """
 
+    __slots__ = ("_choose_for",)
+
     name = "tracker"
     saved_version = 3
     uses_attributes = True
     state: TrackerState
-    _bound_tastes: Tastes | None = None
+    _choose_for: Callable[[int, int], int]
+    _bound_tastes: Tastes | None
 
     def __init__(
         self, arms: Arms, *, horizon: int | None = None, seed: int | None = None, rewards: Rewards = "click"
@@ -64,7 +68,7 @@ class Tracker(LivePolicy):
         """The arm to play next, out of `among` if that is given, for a visitor with this `context`."""
         if among is None:
             if context is None:
-                return self.arms[self._next_arm()]
+                return self.arms[(self._next_arm or self._bind_next_arm())()]
             if (index := self._choose_for(id(context), 0)) >= 0:
                 return self.arms[index]
         with self._attending:
@@ -94,19 +98,13 @@ class Tracker(LivePolicy):
             zip(self.arms if among is None else map(self.arms.__getitem__, allowed), chances, strict=True)
         )
 
-    def _choose_for(self, context: int, size: int) -> int:
-        """Like `_offer_from`, this is replaced once there are attributes."""
-        return NEEDS_READING
-
     def _put_at_hand(self, context: Context, learning: bool = False) -> None:
         """The caller holds the lock. Usual visitors need neither: one compiled call does it all."""
         self.attributes.read(context, learning)
         if self._bound_tastes is not (tastes := self.attributes.state):
-            vars(self).update(
-                _choose_for=bind(TrackerState.choose_for, self.state, tastes),
-                _offer_from=bind(TrackerState.offer_from, self.state, tastes),
-                _bound_tastes=tastes,
-            )
+            self._choose_for = bind(TrackerState.choose_for, self.state, tastes)
+            self._offer_from = bind(TrackerState.offer_from, self.state, tastes)
+            self._bound_tastes = tastes
 
     def _finish_offer(self, answer: int, context: Context, index: int, reward: float) -> None:
         with self._attending:
@@ -231,7 +229,8 @@ class Tracker(LivePolicy):
 
     def _unbind(self) -> None:
         """Forget all that was bound to states that are being replaced."""
+        super()._unbind()
+        self._choose_for, self._bound_tastes = unread, None
         for name in vars(self).keys() - {"attributes"}:
-            cached = isinstance(getattr(type(self), name, None), cached_property)
-            if cached or name in ("_choose_for", "_offer_from", "_bound_tastes"):
+            if isinstance(getattr(type(self), name, None), cached_property):
                 delattr(self, name)
