@@ -126,3 +126,10 @@ def test_the_examples_are_what_their_script_makes(tmp_path):
     subprocess.run([sys.executable, script], check=True)
     for name in ("clicks.csv", "decisions.csv"):
         assert (tmp_path / name).read_text() == (EXAMPLES / name).read_text()
+
+
+def test_any_name_is_printed_in_an_ascii_locale(tmp_path):
+    (log := tmp_path / "log.csv").write_text("arm,views,clicks\nCrème,900,90\nB,900,9\n", encoding="utf-8")
+    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    printed = subprocess.check_output([sys.executable, "-m", "adswitch", "analyze", log], env=environment)
+    assert "|Crème" in printed.decode()

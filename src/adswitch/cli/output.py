@@ -41,7 +41,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         table.add_column(Text(printable(title)), justify="right" if position else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 200).print(table)
+    with (console := Console(width=None if sys.stdout.isatty() else 200)).capture() as printed:
+        console.print(table)
+    click.echo(printed.get(), nl=False)  # Unlike Rich, it can write any name in an ASCII locale.
 
 
 @contextmanager
