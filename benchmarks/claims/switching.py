@@ -131,7 +131,7 @@ def silent_overtaking(page):
         results = page.simulate(
             "tracker",
             [families.silent_overtaking(horizon, each) for each in lengths],
-            min(1000 * horizon, 3e9),
+            max(min(1000 * horizon, 3e9), 100 * horizon),  # A run's regret varies by as much as its mean.
         )
         rows.append([result.regret.mean() / (3 * horizon) ** 0.5 for result in results])
     page.table(
