@@ -151,10 +151,10 @@ def limit_files(pid, size):
     """With a tiny size, writes fail in this process and its children as they do on a full disk."""
     parent = psutil.Process(pid)
     owner = {"user": parent.uids().real, "group": parent.gids().real}
-    for process in [parent, *parent.children()]:  # A child may end meanwhile.
-        subprocess.run(
-            ["prlimit", f"--pid={process.pid}", f"--fsize={size}:"], check=process is parent, **owner
-        )
+    subprocess.run(["prlimit", f"--pid={pid}", f"--fsize={size}:"], check=True, **owner)
+    # Children are listed only now, so that a new one is either listed or inherits the limit.
+    for child in parent.children():
+        subprocess.run(["prlimit", f"--pid={child.pid}", f"--fsize={size}:"], **owner)  # It may have ended.
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="needs prlimit")
@@ -172,7 +172,7 @@ def test_a_full_disk_gives_503_and_loses_nothing(location, request, closed_later
                 server.admin.put("/v1/experiments/probe", json={"arms": ["Z", "Y"]}),
                 server.client.get("/healthz"),
             ):
-                assert response.status_code == 503
+                assert response.status_code == 503, (response.url, response.text)
             wait_for(lambda: load.retries)
         finally:
             if cluster:  # PostgreSQL stops when it cannot write its log.
