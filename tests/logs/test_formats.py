@@ -265,6 +265,7 @@ def test_rewards_as_words(read):
     [
         ("", {}, "empty"),
         (LINES[0], {}, "no rows"),
+        ("".join(LINES[1:]), {}, "no header"),
         (CLEAN, {"reward": "sales"}, "no column is named 'sales'.*'impressions', 'clicks'"),
         (table(header=("date", "what", "impressions", "clicks")), {}, "--arm"),
         (CLEAN, {"timezone": "PST", "period": "hour"}, "unknown --timezone"),

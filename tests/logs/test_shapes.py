@@ -1,5 +1,7 @@
 """The shapes that exports have, each written in the ways that people save them."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,10 +43,38 @@ def running(rows):
     return days.assign(**days.groupby("group")[["impressions", "clicks"]].cumsum())
 
 
+def totals(rows):
+    return daily(rows).groupby("group")[["impressions", "clicks"]].sum().reset_index()
+
+
+def outcomes(rows, *by):
+    counts = rows.groupby([*by, "group", "converted"]).size().reset_index(name="users")
+    return counts.assign(share=counts.users / len(rows))
+
+
+def arms_on_views_only(rows):
+    log = events(rows)
+    return log.assign(group=log.group.where(log.action == "view"))
+
+
+def with_misses(rows):
+    return totals(rows).eval("failures = impressions - clicks").drop(columns="impressions")
+
+
 SHAPES = {
     "a row per user": lambda rows: rows.drop(columns="date"),
     "users with their page views": lambda rows: rows.drop(columns="date").assign(page_views=7),
-    "totals": lambda rows: daily(rows).groupby("group")[["impressions", "clicks"]].sum().reset_index(),
+    "totals": totals,
+    "totals with misses": with_misses,
+    "totals on their side": lambda rows: totals(rows).set_index("group").T.reset_index(names="Figure"),
+    "a row per metric": lambda rows: daily(rows).melt(["date", "group"], var_name="metric"),
+    "running totals, a row per metric": lambda rows: running(rows).melt(["date", "group"]),
+    "a row per outcome": outcomes,
+    "a row per outcome and day": lambda rows: outcomes(rows.astype({"converted": bool}), "date"),
+    "a row per outcome and age": lambda rows: outcomes(rows.assign(age=18 + rows.id % 40), "age").rename(
+        columns={"users": "sessions"}
+    ),
+    "arms on views only": arms_on_views_only,
     "events": events,
     "events, views first": lambda rows: events(rows).sort_values("action", ascending=False),
     "events with a click column": lambda rows: events(rows).assign(click=lambda x: (x.action == "click") * 1),
@@ -58,6 +88,9 @@ SHAPES = {
         {arm: own.converted.to_list() + [None] * (1500 - len(own)) for arm, own in rows.groupby("group")}
     ),
     "two columns per arm": side_by_side,
+    "columns per arm, and totals": lambda rows: side_by_side(rows).assign(
+        **{"Total impressions": 200, "Total clicks": 30}
+    ),
     "running totals": running,
 }
 TITLE = "Test report\n\n"
@@ -106,7 +139,8 @@ def returning(rows, seed):
 @pytest.mark.parametrize(
     ("shape", "repeated"),
     [
-        *((shape, False) for shape in ("totals", "events", "running totals")),
+        *((shape, False) for shape in ("totals", "events", "running totals", "a row per outcome")),
+        ("arms on views only", True),
         ("events", True),
         ("a row per user", True),
     ],
@@ -193,6 +227,15 @@ EXPORTS = {
     "(not set),50000,900\nA,1000,30\nB,2000,40\n",
     "Mailchimp": "Title,Subject,Total Recipients,Successful Deliveries,Opens,Unique Clicks,Total Clicks\n"
     "May,Hello,1010,1000,300,30,55\nMay,Hi there,2020,2000,700,40,61\n",
+    "Google Ads, with headlines": "Day,Headline 1,Campaign,Ad group,Clicks,Impr.\n"
+    "2024-05-01,Hello,May,Shoes,30,1000\n2024-05-01,Hi there,May,Shoes,40,2000\n",
+    "Google Ads' API": "segments.date,campaign.id,ad_group_ad.ad.id,metrics.impressions,metrics.clicks\n"
+    "2024-05-01,7,11,1000,30\n2024-05-01,7,12,2000,40\n",
+    "Meta by week": "Ad name,Week,Impressions,inline_link_clicks\n"
+    "A,2024-05-06 - 2024-05-12,1000,30\nB,2024-05-13 - 2024-05-19,2000,40\n",
+    "two rows of headings": "Day,A,,B,\n,Visitors,Clicks,Visitors,Clicks\nDay 1,1000,30,2000,40\n",
+    "a sheet on its side": ",A,B,Lift\nVisitors,1000,2000,1000\nConversions,30,40,10\nRate,3%,2%,-33%\n",
+    "camel case": "date,aVisitors,aClicks,bVisitors,bClicks\n2024-05-01,1000,30,2000,40\n",
     "Optimizely": "Variation Name,Unique Visitors,Unique Conversions,Conversion Rate\n"
     "Original,1000,30,3%\nVariation #1,2000,40,2%\n",
 }
@@ -208,3 +251,96 @@ def test_it_says_when_a_column_of_money_goes_unused(save):
     path = save("Offer,Sessions,Orders,Revenue (£)\nA,100,4,120\nB,100,2,160\n")
     assert "'Revenue (£)' is not used" in read_log(path).notes[-1]
     assert len(read_log(path, reward="Orders").notes) == len(read_log(path, amount="Revenue (£)").notes) == 1
+
+
+def totals_of(log):
+    return log.trials.sum(axis=0).tolist(), log.rewards.sum(axis=0).tolist()
+
+
+EXPECTED = tuple(totals(visits())[column].tolist() for column in ("impressions", "clicks"))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("day", lambda rows: rows.date.dt.day_name()),
+        ("timestamp", lambda rows: rows.id.map(lambda id: f"{id % 60:02}:{id % 59:02}.5")),
+        ("time", lambda rows: rows.id.map(lambda id: id * 37 % 100 + 0.25)),
+        ("timestamp", lambda rows: rows.date.where(rows.group == "test")),
+        ("converted_at", lambda rows: rows.date.where(rows.converted == 1)),
+    ],
+)
+def test_a_column_that_only_seems_to_hold_the_time_loses_no_rows(name, cells):
+    rows = visits()
+    log = read_log(rows.assign(**{name: cells}).drop(columns="date"))
+    assert (log.kind, totals_of(log)) == ("timeless", EXPECTED)
+
+
+def test_totals_by_weekday_name_the_option_that_reads_them():
+    days = daily(visits()).assign(date=lambda days: days.date.dt.day_name())
+    with pytest.raises(ValueError, match="--time none"):
+        read_log(days)
+    assert totals_of(read_log(days, time="none")) == EXPECTED
+    assert totals_of(read_log(running(visits()), time="none", cumulative=True)) == EXPECTED
+
+
+def test_a_subtotal_for_each_arm_does_not_cost_the_times():
+    log = read_log(pd.concat([totals(visits()), daily(visits())]))
+    assert (len(log.labels), totals_of(log)) == (14, EXPECTED)
+
+
+@pytest.mark.parametrize("times", [{}, {"date": DAYS.repeat(6)}])
+def test_totals_with_rare_rewards_are_neither_users_nor_outcomes(times):
+    frame = pd.DataFrame({"ad": ["A", "B"] * 42, "impressions": 50, "conversions": [1, 1, 0, 0, 0, 0] * 14})
+    assert totals_of(read_log(frame.assign(**times))) == ([2100] * 2, [14] * 2)
+
+
+def test_experiments_in_one_file_are_never_mixed_unasked(save):
+    rows = pd.concat([visits().assign(experiment_id="hero"), visits(1).assign(experiment_id="it's")])
+    path = save(rows.to_csv(index=False))
+    with pytest.raises(ValueError, match=r"2 experiments: choose one of 'hero'.*--experiment"):
+        read_log(path)
+    assert totals_of(read_log(path, experiment="hero")) == EXPECTED
+    assert read_log(path, experiment="it's").trials.sum() == 2800
+    assert read_log(path, experiment="all").trials.sum() == 5600
+    with pytest.raises(ValueError, match="no row has 'cart'"):
+        read_log(path, experiment="cart")
+    for harmless in (visits().group, visits().id, "hero"):
+        assert totals_of(read_log(visits().assign(experiment=harmless))) == EXPECTED
+
+
+def test_a_reward_takes_its_visitors_arm_only_where_that_is_certain(read):
+    views = "1,A,view\n2,B,view\n3,A,view\n3,B,view\n"
+    log = read("user,arm,event\n" + views + "1,,purchase\n3,,purchase\n4,,purchase\n" + "4,,scroll\n" * 20)
+    assert (totals_of(log), [group.lines for group in log.set_aside]) == (([2, 2], [1, 0]), [(7, 8)])
+    with pytest.raises(ValueError, match=r"no reward could be used.*the arm is blank"):
+        read_log(arms_on_views_only(visits()).drop(columns="id"))
+
+
+@pytest.mark.parametrize("form", ["json", "parquet", "csv"])
+def test_an_events_properties_are_columns_too(form, tmp_path):
+    log = events(visits())
+    properties = [{"variant": arm, "a/b": "it's"} for arm in log.pop("group")]
+    log["properties"] = list(map(json.dumps, properties)) if form == "csv" else properties
+    assert totals_of(read_log(paths := saved(log, tmp_path, form))) == EXPECTED
+    assert read_log(paths, arm="properties.a/b").arms == ("it's",)
+
+
+def test_a_lone_campaign_is_not_taken_for_the_arm(read):
+    with pytest.raises(ValueError, match=r"--arm.*'Text'"):
+        read("Campaign,Text,Impressions,Clicks\nMay,Hello,1000,30\nMay,Hi there,2000,40\n")
+
+
+@pytest.mark.parametrize(
+    ("arm", "reward", "words"),
+    [
+        ("ab_variant", "is_converted", [0, 1]),
+        ("group_name", "conversion_flag", ["N", "Y"]),
+        ("experimental_group", "outcome", ["Not converted", "Converted"]),
+        ("treatment_group", "result", ["failure", "success"]),
+    ],
+)
+def test_names_and_words_from_warehouses(arm, reward, words):
+    rows = visits()
+    frame = pd.DataFrame({"age_group": rows.id % 3, arm: rows.group, reward: np.array(words)[rows.converted]})
+    assert totals_of(read_log(frame)) == EXPECTED

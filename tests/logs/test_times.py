@@ -142,6 +142,7 @@ def test_the_period_can_be_given(period, labels, read):
 
 def test_plain_numbers_as_times(read):
     assert read(log_of(1, 2, 4, header="day")).labels == ["1", "2", "3", "4"]
+    assert read(log_of("Week 9", "week 10", header="week")).labels == ["9", "10"]
     assert read(log_of(*range(5000), header="round")).period == "10 steps"
     assert read(log_of(*range(100_000), header="round"), period=50_000).labels == ["0", "50000"]
 

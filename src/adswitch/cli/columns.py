@@ -14,7 +14,7 @@ lazy from adswitch.logs.reader import read_log
 output_path = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 _OPTIONS = (
-    click.option("--time", metavar="COLUMN", help="The time; 'month,day' joins columns."),
+    click.option("--time", metavar="COLUMN", help="The time; 'month,day' joins columns, 'none' ignores it."),
     click.option("--arm", metavar="COLUMN", help="What was shown."),
     click.option(
         "--reward", metavar="COLUMN", help="What it earned, at most 1 a trial; or an event that counts."
@@ -26,6 +26,9 @@ _OPTIONS = (
     click.option("--probability", metavar="COLUMN", help="The chance with which the arm was chosen."),
     click.option("--context", metavar="A,B", help="Columns that hold visitors' attributes."),
     click.option("--arms", metavar="A,B", help="Read these arms only."),
+    click.option(
+        "--experiment", metavar="NAME", help="Which experiment in the log to read, or 'all' as one."
+    ),
     click.option(
         "--cumulative/--no-cumulative",
         default=None,

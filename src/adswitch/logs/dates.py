@@ -52,6 +52,8 @@ def read_date(text: str, order: str) -> datetime.date | None:
     >>> read_date("14. Mai 24", "dmy")
     datetime.date(2024, 5, 14)
     """
+    if len(ends := re.split(r"\s+(?:[-–—]|to)\s+", text)) == 2 and read_date(ends[1], order):
+        return read_date(ends[0], order) or read_date(ends[1], order)  # A week, given as a range
     with suppress(ValueError):
         return datetime.date.fromisoformat(text)
     numbers = re.findall(r"[0-9]+", text)

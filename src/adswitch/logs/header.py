@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 AMOUNTS = ("amount", "revenue", "umsatz")  # With no column of clicks, these are the reward.
@@ -14,20 +16,30 @@ USUAL = {
     "arm": "arm variant variation treatment creative banner headline ad armid armname variantid variantname "
     "variationid variationname creativeid creativename adname adid itemid item version action group "
     "testgroup abgroup experimentgroup experimentvariant variationkey variantkey combination offer "
-    "variante anzeige anzeigenname annonce anuncio annuncio anúncio advertentie",
+    "variante anzeige anzeigenname annonce anuncio annuncio anúncio advertentie groupname treatmentgroup "
+    "adtitle",
     "reward": "reward rewards clicks click clicked isclick linkclicks conversions conversion converted "
     "successes success outcome keyevents klicks linkklicks clics clic cliques klikken clickcount "
-    "websiteclicks convert purchases purchase purchased orders signups results " + " ".join(AMOUNTS),
+    "websiteclicks convert purchases purchase purchased orders signups results result " + " ".join(AMOUNTS),
     "trials": "trials impressions impression impr imps displays views pageviews exposures visitors sessions "
     "users visits sends pulls decisions count n impressionen impresiones impressioni impressões vertoningen "
-    "impressioncount eventcount activeusers successfuldeliveries delivered recipients sent",
+    "impressioncount eventcount activeusers successfuldeliveries delivered recipients sent samplesize "
+    "participants",
+    "misses": "failures misses notconverted nonconversions notclicked",
     "probability": "probability propensity propensityscore pscore prob actionprob actionprobability",
-    "visitor": "visitorid userid visitor user uid userpseudoid clientid customerid cookieid sessionid id",
+    "visitor": "visitorid userid visitor user uid userpseudoid clientid customerid cookieid sessionid id "
+    "distinctid anonymousid",
     "pool": "among",
+    "experiment": "experimentid experimentname experimentkey experiment testname testid",
 }
-EVENT_COLUMNS = "event eventname eventtype action actiontype type activity"
+EVENT_COLUMNS = "event eventname eventtype action actiontype type activity metric metricname measure variable"
 # What may come with a usual name: a unit in brackets, or a word such as "# of" before it.
 TRIMMINGS = r"(?i)\([^%]*\)|\[[^%]*\]|^\W*((number|num|no|sum|count)?[\W_]*of|total|unique|num|n(?=_))"
+# More that may, where a role finds no column otherwise: a path, as in ad.id or metrics.clicks, or a word.
+LOOSE_TRIMMINGS = (
+    r"(?i)^(?!context\.)\S*\.(?=\w)(?!(id|name)$)|^(is|has|did|ab|by|nth|inline|assigned|experimental)[\W_]"
+    r"|[\W_](flag|1)$"
+)
 # Title rows and export details may come before the header, up to this many.
 HEADER_SEARCH = 100
 
@@ -35,7 +47,7 @@ type Found = dict[str, tuple[int, ...]]
 
 
 class Header(NamedTuple):
-    merit: tuple[int, ...]  # It begins with 1 if the header has both an arm and a reward.
+    merit: tuple[float, ...]  # It begins with 1 if the header has both an arm and a reward.
     place: int
     names: tuple[str, ...]
 
@@ -44,34 +56,61 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def find_header(rows: Iterable[Sequence[str]], options: Mapping[str, Any]) -> Header:
-    """The first row that names an arm and a reward, or else the one that is most like a header."""
-    best = Header((0, 0, 0), 0, ())
+def find_header(rows: Iterable[Sequence[str]], options: Mapping[str, Any], ways: int = 1) -> Header:
+    """The first row that names an arm and a reward, or else the one that is most like a header.
+
+    Each line comes as several rows, if it can be split in several `ways`.
+    """
+    best, seen = Header((0, 0, 0), 0, ()), [tuple[str, ...]()] * ways
     for place, cells in enumerate(rows):
-        names = tuple(cell.strip().lstrip("\ufeff") for cell in cells)
+        seen.append(tuple(cell.strip().lstrip("\ufeff") for cell in cells))
+        names = _under(seen[place], seen[-1])
         words = sum(bool(re.search(r"[^\W\d]", name)) for name in names)
         found = match(names, options) if words or any(map(options.get, USUAL)) else {}
         if found.get("arm") and found.get("reward"):
             return Header((1,), place, names)
-        if (merit := (0, sum(map(bool, found.values())) + words / 2, words)) > best.merit:
-            best = Header(merit, place, names)  # type: ignore[arg-type]
+        # In "Visitors,900,950" the usual name is that of a row.
+        roles = sum(map(bool, found.values())) * (words > sum(name[:1].isdigit() for name in names))
+        if (merit := (0, roles + words / 2, len(set(names) - {""}))) > best.merit:
+            best = Header(merit, place, names)
     return best
+
+
+def _under(above: Sequence[str], names: tuple[str, ...]) -> tuple[str, ...]:
+    """Where names repeat, the row above may say whose each is, in cells that span several columns."""
+    repeated = {name for name, count in Counter(filter(None, names)).items() if count > 1}
+    if len(above) != len(names) or not repeated or not match(list(repeated), {})["reward"]:
+        return names
+    spanned: Iterable[str] = accumulate(above, lambda left, own: own or left)
+    return tuple(
+        f"{whose} {name}".strip() if name in repeated else name or own
+        for whose, own, name in zip(spanned, above, names, strict=True)
+    )
 
 
 def match(names: Sequence[str], options: Mapping[str, Any], taken: Collection[int] = ()) -> Found:
     """The columns of each role. Those named by an option come first, so that no usual name claims one."""
     keys, found = [plain(name) for name in names], {}
     for role in USUAL:
-        if wanted := options.get(role) or (role == "reward" and options.get("amount")):
+        wanted = options.get(role) or (role == "reward" and options.get("amount"))
+        if wanted and role != "experiment":  # That option names a cell.
             parts = wanted.split(",") if role == "time" and wanted not in names else [wanted]
             found[role] = _positions([part.strip() for part in parts], names) or _positions(
                 [plain(part) or part for part in parts], keys
             )
     taken = set(taken).union(*found.values())
-    trimmed = [plain(re.sub(TRIMMINGS, "", name)) for name in names]
-    free = [["" if at in taken else key for at, key in enumerate(kind)] for kind in (keys, trimmed)]
-    for role, usual in USUAL.items():
-        matches = (_positions(name.split("+"), kind) for name in usual.split() for kind in free)
+    trimmed = [re.sub(TRIMMINGS, "", name).strip() for name in names]
+    exact, usual, loose = (
+        ["" if at in taken else plain(name) for at, name in enumerate(kind)]
+        for kind in (names, trimmed, [re.sub(LOOSE_TRIMMINGS, "", name) for name in trimmed])
+    )
+    for role, listed in USUAL.items():
+        matches = (
+            _positions(name.split("+"), kind)
+            for kinds in ([exact, usual], [loose] * (role != "visitor"))
+            for name in listed.split()
+            for kind in kinds
+        )
         found.setdefault(role, next(filter(None, matches), ()))
     return found
 
@@ -97,8 +136,10 @@ def context_columns(names: Sequence[str], wanted: str | Sequence[str] | None) ->
             or _positions([name], names)
             or _positions([plain(name)], keys)
         ):
-            raise ValueError(
-                f"no column is named {name!r} (--context). The columns are {', '.join(map(repr, names[:40]))}"
-            )
+            raise refusal(f"no column is named {name!r} (--context)", names)
         found[name] = at[0]
     return found
+
+
+def refusal(cause: str, names: Sequence[str]) -> ValueError:
+    return ValueError(f"{cause}. The columns are {', '.join(repr(name[:40]) for name in names[:40] if name)}")

@@ -1,7 +1,7 @@
 """Numbers as people write them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from adswitch.logs.engine import literal
@@ -10,15 +10,36 @@ _SPACES = " \u00a0\u202f\u2009"
 _CURRENCIES = "$€£¥₹₩₽₺"
 _CODES = r"\b(USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|BRL|PLN|SEK|NOK|DKK|kr)\b|\b(US|R|C|A)\$|zł"
 
-# How spreadsheets in other languages write a truth value. DuckDB reads the English words.
-_TRUE = "('wahr', 'vrai', 'verdadero', 'verdadeiro', 'vero', 'waar', 'ja', 'oui', 'sí', 'sì', 'sim')"
-_FALSE = "('falsch', 'faux', 'falso', 'onwaar', 'nein', 'nee', 'non', 'não')"
+# Words for an outcome, and spreadsheets' truth values in other languages. DuckDB reads the English ones.
+_TRUE: tuple[str, ...] = (
+    "wahr",
+    "vrai",
+    "verdadero",
+    "verdadeiro",
+    "vero",
+    "waar",
+    "ja",
+    "oui",
+    "sí",
+    "sì",
+    "sim",
+)
+_TRUE += ("converted", "clicked", "success")
+_FALSE: tuple[str, ...] = ("falsch", "faux", "falso", "onwaar", "nein", "nee", "non", "não")
+_FALSE += ("not converted", "not_converted", "not clicked", "not_clicked", "failure", "fail")
 
 
 def is_numeric(sql_type: str) -> bool:
     return bool(
         re.fullmatch(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL.*|BOOLEAN", sql_type)
     )
+
+
+def are_flags(cells: Sequence[str]) -> bool:
+    """Whether they say yes or no, but for a few such as a footer's."""
+    flags = {"", "true", "false", "yes", "no", "y", "n", *_TRUE, *_FALSE}
+    others = sum(cell.lower() not in flags and not re.fullmatch("[01]([.,]0+)?", cell) for cell in cells)
+    return any(cells) and others <= len(cells) / 20
 
 
 def _pattern(decimal: str) -> str:

@@ -7,6 +7,8 @@ from zoneinfo import available_timezones
 from adswitch import checks
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+NO_TIME = "none"  # as --time
+ALL = "all"  # as --experiment
 
 
 class LogOptions(TypedDict, total=False):
@@ -20,6 +22,7 @@ class LogOptions(TypedDict, total=False):
     probability: str | None
     context: str | Sequence[str] | None
     arms: str | Sequence[object] | None
+    experiment: str | None
     cumulative: bool | None
     year: int | None
     period: str | int | None

@@ -6,11 +6,13 @@ from typing import Unpack
 
 from adswitch.logs.dates import AmbiguousDatesError
 from adswitch.logs.engine import Engine, open_engine
+from adswitch.logs.experiments import keep_experiment
 from adswitch.logs.log import Decisions, Log
-from adswitch.logs.options import LogOptions, checked
+from adswitch.logs.options import NO_TIME, LogOptions, checked
 from adswitch.logs.scan import Scan
 from adswitch.logs.sources import Sources, blamed_on, open_sources
-from adswitch.logs.totals import Totals
+from adswitch.logs.table import Table
+from adswitch.logs.totals import NoTimesError, Totals
 from adswitch.progress import Progress
 
 SAMPLED_ROWS = 50_000  # About this many show how alike one user's rows are.
@@ -44,7 +46,24 @@ def read_decisions(
 
 
 def _total(engine: Engine, sources: Sources, options: LogOptions, decisions: bool) -> Totals:
-    tables, scans, doubtful = open_sources(engine, sources, options), [], []
+    for table in (tables := open_sources(engine, sources, options)):
+        with blamed_on(table.name):
+            table.unfold()
+            keep_experiment(table, options.get("experiment"))
+    try:
+        return Totals(scans := _scans(tables, options, decisions), options)
+    except NoTimesError as error:
+        if any(scan.shape.totalled for scan in scans):  # They could be subtotals, or running totals.
+            raise ValueError(
+                f"{error}: give --time {NO_TIME} to read it as one plain test, or name the time with --time"
+            ) from None
+        totals = Totals(_scans(tables, options | {"time": NO_TIME}, decisions), options)
+        totals.provenance.remarks.append(f"{error}, so the log is read without times.")
+        return totals
+
+
+def _scans(tables: list[Table], options: LogOptions, decisions: bool) -> list[Scan]:
+    scans, doubtful = [], []
     one_user_in = 1 + sum(table.rough_rows for table in tables) // SAMPLED_ROWS
     for table, own_arm in zip(tables, _own_arms([Path(table.name) for table in tables]), strict=True):
         with blamed_on(table.name):
@@ -58,7 +77,7 @@ def _total(engine: Engine, sources: Sources, options: LogOptions, decisions: boo
     for scan in doubtful:
         with blamed_on(scan.table.name):
             scan.settle_times(next(iter(orders)) if len(orders) == 1 else None)
-    return Totals(scans, options)
+    return scans
 
 
 def _own_arms(paths: list[Path]) -> list[str]:

@@ -44,12 +44,9 @@ def without_running_totals(
     order = np.lexsort((totals["time"], totals["code"]))
     time, start, arm = totals["time"][order], starts[order], totals["code"][order]
     opens = np.flatnonzero(np.append(True, (start[1:] != start[:-1]) | (arm[1:] != arm[:-1])))
-    snapshots = (
-        np.maximum.reduceat(
-            totals["times"][order] + time - time[opens].repeat(np.diff(opens, append=len(time))), opens
-        )
-        > 0
-    )
+    # A period's rows are parts of one total if they share their time, and otherwise snapshots of it.
+    later_than_first = totals["times"][order] + time - time[opens].repeat(np.diff(opens, append=len(time)))
+    snapshots = (np.maximum.reduceat(later_than_first, opens) > 0) | ~time.any()
     latest = [np.maximum.reduceat(totals[x][order], opens) for x in ("most_trials", "most_reward")]
     summed = [np.add.reduceat(totals[x][order], opens) for x in ("trials", "reward")]
     levels = np.where(snapshots, latest, summed)

@@ -11,12 +11,13 @@ from adswitch.logs.log import SetAside
 from adswitch.logs.names import TOTAL, TOTAL_ROW
 from adswitch.logs.numbers import doubtful_sql, is_numeric, number_sql
 from adswitch.logs.shapes import Shape
-from adswitch.logs.table import Table
+from adswitch.logs.table import Cell, Table
 from adswitch.logs.times import NO_HOUR, Times, time_text
 from adswitch.stats.amounts import LARGEST_AMOUNT
 
 PLACES_SHOWN = 5
 NO_REWARD = "the reward is blank"
+BLANK_TIME, NO_DATE = "the time is blank", "the time is not a date that can be read"
 TOO_MUCH = "more reward than trials (a trial earns at most 1; name a column of money with --amount)"
 # Where a row has a probability p: trials, trials / p, reward / p and trials / p².
 WEIGHTED = {
@@ -52,11 +53,11 @@ class Rows:
     @property
     def written(self) -> list[str]:
         """The roles whose numbers come as text."""
-        return [role for role in self.numbers if not is_numeric(self.shape.cells[role][1])]
+        return [role for role in self.numbers if not is_numeric(self.shape.cells[role].type)]
 
     @property
     def _arm(self) -> str:
-        if self.shape.cells["arm"][1] in ("FLOAT", "DOUBLE"):  # pandas, given ids with a gap among them
+        if self.shape.cells["arm"].type in ("FLOAT", "DOUBLE"):  # pandas, given ids with a gap among them
             return r"coalesce(regexp_replace(arm_cell::VARCHAR, '\.0$', ''), '')"
         return "coalesce(arm_cell::VARCHAR, '')"
 
@@ -66,19 +67,19 @@ class Rows:
         return self._read("raw")
 
     def _read(self, source: str, also: str = "") -> str:
-        cells = {"visitor": ("0", ""), "pool": ("0", "")} | self.shape.cells
-        counts: Literal["count", "click"] = (
-            "count" if "trials" in cells and not self.shape.events else "click"
-        )
+        cells = dict.fromkeys(("visitor", "pool", "experiment"), Cell("0", "")) | self.shape.cells
+        counts: Literal["count", "click"] = "count" if self.shape.totalled else "click"
         values = {"trials": "1"} | {
             role: number_sql(
-                f"{role}_cell", cells[role][1], self.decimal, "chance" if role[0] == "p" else counts
+                f"{role}_cell", cells[role].type, self.decimal, "chance" if role[0] == "p" else counts
             )
             for role in self.numbers
         }
         if self.blank_is_zero or self.shape.amounts:
             known = f"coalesce({values['reward']}, CASE WHEN {_blank('reward_cell')} THEN 0 END)"
             values["reward"] = f"CASE WHEN reward_cell IS NULL THEN 0 ELSE {known} END"
+        if "misses" in cells:
+            values["trials"] += f" + {values['reward']}"
         return f"""(
             SELECT *, {self._arm} AS arm,
                 {", ".join(f"{sql} AS {role}" for role, sql in values.items())}
@@ -95,7 +96,7 @@ class Rows:
         """What a usable row satisfies, each with the reason to give where it does not."""
         rules = [
             ("NOT too_long", "more cells than the header has (a comma in a number or name without quotes?)"),
-            (f"(hour IS NOT NULL OR time {self.times.plausible})", "the time is not a date that can be read"),
+            (f"(hour IS NOT NULL OR time {self.times.plausible})", NO_DATE),
         ]
         rules += [
             ("trials < 1e15", "the trials are blank or not a number"),
@@ -133,13 +134,14 @@ class Rows:
         is_total = (
             f"regexp_full_match(trim(time_cell), {literal(TOTAL)}) OR {of_arms.get(TOTAL_ROW, 'false')}"
         )
-        own = [cell for cell in cells if cell != "arm" or self.shape.cells["arm"][0][0] == "c"]
+        own = [cell for cell in cells if cell != "arm" or self.shape.cells["arm"].sql[0] == "c"]
         reasons = [
             (" AND ".join(map(_blank, own[:2] if self.shape.events else own)), ""),
+            (f"trials = 0 AND reward = 0 AND {self.shape.events}", ""),
             (is_total, TOTAL_ROW),
             (_among("trim(arm)", [self.shape.columns["arm"]]), "a repeat of the header"),
             rules[0],
-            (f"{_blank('time_cell')} AND {bool(self.shape.time)}", "the time is blank"),
+            (f"{_blank('time_cell')} AND {bool(self.shape.time)}", BLANK_TIME),
             (f"{rules[1][0]} OR {_among('hour', hours)}", rules[1][1]),
             *((condition, why) for why, condition in of_arms.items()),
             (f"{_blank('reward_cell')} AND reward IS NULL AND trials IS NOT NULL", NO_REWARD),
@@ -176,14 +178,13 @@ class Rows:
     def totals(self, slot: str, user: str, limit: int) -> Columns:
         """Sums by slot of time, hour, arm cell and user. Unusable rows have the slot -1."""
         hour = "''" if self.times.hour == NO_HOUR else "coalesce(hour, '')"  # A constant is no key.
-        totalled = "trials" in self.numbers and not self.shape.events
         source, rows = self.sql, "count(*)"
         sums = {"trials": "sum(trials)" if "trials" in self.numbers else "count(*)", "reward": "sum(reward)"}
         if self.shape.flags:  # They make few distinct rows, which are quicker to read than every cell.
             distinct = f"SELECT place, spare, {self.shape.flags}, count(*) AS copies FROM raw GROUP BY ALL"
             source, rows = self._read(f"({distinct})", "copies, "), "sum(copies)::BIGINT"
             sums = {"trials": rows, "reward": "sum(reward * copies)"}
-        if totalled:  # A running total's last value is its largest.
+        if self.shape.totalled:  # A running total's last value is its largest.
             sums |= {
                 "most_trials": "max(trials)",
                 "most_reward": "max(reward)",
@@ -195,10 +196,12 @@ class Rows:
             sums |= {name: f"sum(CASE WHEN {POSSIBLE} THEN {sql} END)" for name, sql in WEIGHTED.items()}
         totals = ", ".join(f"coalesce({sql}, 0)::DOUBLE AS total_{name}" for name, sql in sums.items())
         found = self.table.select(f"""
-            SELECT * EXCLUDE arm_cell, {self._arm} AS arm FROM (
+            SELECT * EXCLUDE (arm_cell, experiment_cell), {self._arm} AS arm,
+                coalesce(experiment_cell::VARCHAR, '') AS experiment
+            FROM (
                 SELECT CASE WHEN {self.usable} THEN {slot} ELSE -1 END AS slot, {hour} AS hour_text, arm_cell,
-                    {user} AS user, {rows} AS rows, coalesce(bool_or({self.doubtful}), false) AS doubtful,
-                    {totals}
+                    experiment_cell, {user} AS user, {rows} AS rows,
+                    coalesce(bool_or({self.doubtful}), false) AS doubtful, {totals}
                 FROM {source} GROUP BY ALL LIMIT {limit}
             )
         """)

@@ -8,14 +8,17 @@ import numpy as np
 
 from adswitch.logs.contexts import context_sql
 from adswitch.logs.engine import Columns, literal
+from adswitch.logs.events import lend_arms
+from adswitch.logs.experiments import refuse_several
 from adswitch.logs.header import plain
 from adswitch.logs.log import SetAside
+from adswitch.logs.names import NO_ARM
 from adswitch.logs.numbers import evident_decimal
 from adswitch.logs.options import LogOptions
 from adswitch.logs.periods import Period, slot_sql
 from adswitch.logs.rows import NO_REWARD, Rows
 from adswitch.logs.shapes import shape_of
-from adswitch.logs.table import Table
+from adswitch.logs.table import SAMPLE, Table
 from adswitch.logs.times import MICROS, in_calendar_order, read_hours, read_times
 
 MOST_ARMS = 2000
@@ -34,14 +37,13 @@ class Scan:
         self, table: Table, options: LogOptions, own_arm: str, decisions: bool, one_user_in: int
     ) -> None:
         self.table, self.options = table, options
-        self.sample = table.first_cells([f"c{at}" for at in range(len(table.names))])
-        self.shape = shape = shape_of(table, self.sample, options, own_arm)
+        self.shape = shape = shape_of(table, options, own_arm)
         if decisions and "probability" not in shape.cells:
             raise ValueError("it has no column of probabilities; if it has, name that with --probability")
         rows = Rows(
             table, shape, read_times(table, shape.time, bool(options.get("timezone"))), ".", decisions
         )
-        if options.get("arms") is None and len(self.sample[0]) == 1000:
+        if options.get("arms") is None and len(table.sample[0]) == SAMPLE:
             # A column of visitors' ids, named by mistake, is refused before the file is grouped by it.
             arms = f"SELECT count(DISTINCT arm) AS n FROM (SELECT arm FROM {rows.sql} LIMIT 5000)"
             if table.select(arms)["n"][0] > 2 * MOST_ARMS:
@@ -59,6 +61,14 @@ class Scan:
         self.hours: dict[str, int] = {}
         self.to_the_second = False
         self.rows, self.totals = self._settle_decimal(rows)
+        if shape.events and "visitor" in shape.cells and re.fullmatch(r"c\d+", shape.cells["arm"].sql):
+            earners = set(self.totals["arm"][self.totals["reward"] > 0].tolist())
+            if nameless := [cell for cell in earners if not cell.strip() or re.fullmatch(NO_ARM, cell)]:
+                lend_arms(table, shape.cells, nameless)
+                self.totals = self._total(self.rows)
+                self.remarks.append("A reward with no arm counts for the arm that its visitor saw.")
+        if not options.get("experiment"):
+            refuse_several(self.totals)
 
     def settle_times(self, order: str | None) -> None:
         """Give each total its `time` in seconds, which is -1 where its rows are unusable."""
@@ -144,8 +154,8 @@ class Scan:
 
     def _settle_decimal(self, rows: Rows) -> tuple[Rows, Columns]:
         """1.234 and 1,234 can each be read two ways. The way that leaves fewer impossible rows is right."""
-        own = {int(at) for role in rows.written for at in re.findall(r"\bc(\d+)", self.shape.cells[role][0])}
-        cells = [*self.sample[at] for at in own]
+        own = {int(at) for role in rows.written for at in re.findall(r"\bc(\d+)", self.shape.cells[role].sql)}
+        cells = [*self.table.sample[at] for at in own]
         known = self.options.get("decimal") or self.table.decimal or evident_decimal(cells)
         point = (first := replace(rows, decimal=known or "."), self._total(first))
         if known or not point[1]["doubtful"].any():
@@ -158,8 +168,8 @@ class Scan:
         ]
         if unusable[0] < unusable[1] or np.allclose(sums[0], sums[1], rtol=1e-12):
             return point
-        taken = {*own, *self.shape.time, *map(int, re.findall(r"^c(\d+)", self.shape.cells["arm"][0]))}
-        others = [column for at, column in enumerate(self.sample) if at not in taken]
+        taken = {*own, *self.shape.time, *map(int, re.findall(r"^c(\d+)", self.shape.cells["arm"].sql))}
+        others = [column for at, column in enumerate(self.table.sample) if at not in taken]
         clear = [cell for cell in cells if not re.fullmatch(r"[0-9]{1,3}[.,][0-9]{3}", cell)]
         hints = {evident_decimal(column) for column in (*others, clear)} - {None}
         # A single 1.234, or some beside a plain 20000, are as likely slips as thousands.

@@ -1,9 +1,18 @@
 """One source, of whatever format, as something that SQL can select from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
-from adswitch.logs.engine import Columns, Engine
+from adswitch.logs.engine import Columns, Engine, literal
+
+SAMPLE = 1000  # The first rows, which show how a table is laid out.
+
+
+class Cell(NamedTuple):
+    sql: str
+    type: str
 
 
 @dataclass
@@ -21,16 +30,47 @@ class Table:
     unit: str = "row"  # what a place in this source is called
     serial_1970: int = 25_569  # 1 January 1970, as a spreadsheet numbers its days
     place: str = "row_number() OVER ()"
+    refinements: list[str] = field(default_factory=list)
+
+    def sql(self, query: str, placed: bool = False) -> str:
+        """A query on this table, which it calls `raw`. Counting each row's `place` takes time."""
+        raw = f"SELECT {self.place if placed else 0} AS place, * FROM ({self.relation})"
+        for clauses in self.refinements:
+            raw = f"FROM ({raw}) {clauses}"
+        return f"WITH raw AS NOT MATERIALIZED ({raw}) {query}"
 
     def select(self, query: str, placed: bool = False) -> Columns:
-        """Run a query on this table, which it calls `raw`. Counting each row's `place` takes time."""
-        raw = f"SELECT {self.place if placed else 0} AS place, * FROM ({self.relation})"
-        return self.engine.run(f"WITH raw AS NOT MATERIALIZED ({raw}) {query}")
+        return self.engine.run(self.sql(query, placed))
 
-    def first_cells(self, cells: Sequence[str], rows: int = 1000) -> list[list[str]]:
+    def refine(self, clauses: str) -> None:
+        """From now on, pass the rows through these clauses, which follow a FROM."""
+        self.refinements.append(clauses)
+        vars(self).pop("sample", None)
+
+    def cell(self, at: int) -> Cell:
+        return Cell(f"c{at}", self.types[at])
+
+    @cached_property
+    def sample(self) -> list[list[str]]:
+        return self.first_cells([f"c{at}" for at in range(len(self.names))])
+
+    def first_cells(self, cells: Sequence[str]) -> list[list[str]]:
         listed = ", ".join(f"({cell})::VARCHAR AS x{at}" for at, cell in enumerate(cells))
-        found = self.select(f"SELECT {listed} FROM (FROM raw LIMIT {rows})")
+        found = self.select(f"SELECT {listed} FROM (FROM raw LIMIT {SAMPLE})")
         return [[(cell or "").strip() for cell in column.tolist()] for column in found.values()]
+
+    def unfold(self) -> None:
+        """Objects in cells, such as an event's properties, give a column for each of their keys."""
+        for at in [at for at, cells in enumerate(self.sample) if "{" in {cell[:1] for cell in cells}][:20]:
+            nested, first = f"try_cast(c{at} AS JSON)", len(self.names)
+            listed = f"SELECT DISTINCT unnest(json_keys({nested})) AS key FROM (FROM raw LIMIT {SAMPLE})"
+            keys = self.select(f"{listed} ORDER BY key LIMIT 200")["key"].tolist()
+            paths = (literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys)
+            self.refine(
+                "SELECT *" + "".join(f", {nested} ->> {x} AS c{n}" for n, x in enumerate(paths, first))
+            )
+            self.names = [*self.names, *(f"{self.names[at]}.{key}" for key in keys)]
+            self.types = [*self.types, *["VARCHAR"] * len(keys)]
 
     def lines(self, places: Sequence[int]) -> list[int]:
         """Where a person finds the rows with these places."""

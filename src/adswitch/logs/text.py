@@ -10,7 +10,7 @@ import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import compress, count, islice
 from pathlib import Path
 
@@ -105,10 +105,11 @@ class Delimited(Table):
     path: Path
     separator: str
     skipped: int
-    careful: bool = field(default=False, init=False)
+    width: int
+    careful: bool = False
 
     def select(self, query: str, placed: bool = False) -> Columns:
-        cells = [f"c{at}" for at in range(len(self.names))]
+        cells = [f"c{at}" for at in range(self.width)]
         spare = [f"s{at}" for at in range(SPARE_CELLS if self.careful else 1)]
         self.relation = (
             f"SELECT *, {f'concat({chr(44).join(spare)})' if self.careful else 's0'} AS spare "
@@ -154,7 +155,9 @@ def delimited(
     engine: Engine, name: str, names: Sequence[str], path: Path, separator: str, skip: int
 ) -> Table:
     types, rows = ["VARCHAR"] * len(names), path.stat().st_size // (8 * len(names) + 1)
-    return Delimited(engine, name, names, types, "", rows, path=path, separator=separator, skipped=skip)
+    return Delimited(
+        engine, name, names, types, "", rows, path=path, separator=separator, skipped=skip, width=len(names)
+    )
 
 
 def open_delimited(engine: Engine, name: str, text: TextFile, options: LogOptions) -> Table:
@@ -162,8 +165,8 @@ def open_delimited(engine: Engine, name: str, text: TextFile, options: LogOption
         line = line.lstrip("\ufeff")[: csv.field_size_limit()]
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
-    header = find_header((cells(line, mark) for line in text.head for mark in SEPARATORS), options)
-    if not header.names:
+    rows = (cells(line, mark) for line in text.head for mark in SEPARATORS)
+    if not (header := find_header(rows, options, len(SEPARATORS))).names:
         raise ValueError(f"it is empty, or has no header (read as {text.encoding})")
     skip, mark = divmod(header.place, len(SEPARATORS))
     table = delimited(engine, name, header.names, text.as_utf8(engine, skip), SEPARATORS[mark], skip)

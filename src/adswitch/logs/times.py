@@ -21,6 +21,7 @@ ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z| UTC|[+-]\d\d
 COMPACT = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:(T?)[0-2]\d((?:[0-5]\d){0,2})(Z?))?")
 NO_HOUR = "NULL::VARCHAR"
 MINUTES = r":\d\d(?::\d\d(?:[.,]\d+)?)?"
+LABEL = r"(?i)^\s*(day|week|wk|month|round|period|tag|woche|kw|d|w)[\s_#.-]*"  # as in "Day 3"
 # Columns of these names count rounds, even where the counts look like dates.
 COUNTER = r"round|step|t|period|index|.*(id|no|nr|num|number|count)"
 
@@ -72,6 +73,8 @@ def read_times(table: Table, columns: Sequence[int], zoned: bool) -> Times:
     if len(columns) == 1 and re.match("DATE|TIMESTAMP", table.types[first]):
         return Times(_micros(f"c{first}", zoned and "ZONE" in table.types[first]))
     cells = [cell for cell in table.first_cells([text])[0] if cell] or [""]
+    if sum(bool(re.fullmatch(LABEL + r"[0-9]+", cell)) for cell in cells) > len(cells) / 2:
+        return _from_numbers(table, f"regexp_replace({text}, '{LABEL}', '')", [0], zoned, counter=True)
     numbers = [cell for cell in cells if re.fullmatch(r"[0-9]+([.,][0-9]+)?([eE]\+?[0-9]+)?", cell)]
     compact = [found for cell in cells if (found := COMPACT.fullmatch(cell))]
     if len(numbers) > len(cells) / 2 and len(compact) < 0.95 * len(numbers):

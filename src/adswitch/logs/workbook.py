@@ -24,7 +24,9 @@ def open_workbook(engine: Engine, name: str, path: Path, options: LogOptions) ->
             raise ValueError(f"it has no sheet {wanted!r}, only {', '.join(map(repr, book.sheet_names))}")
         sheets = {title: _cells(book, title) for title in (book.sheet_names if wanted is None else [wanted])}
     except CalamineError as error:
-        raise ValueError(f"it cannot be read as a workbook ({error})") from error
+        raise ValueError(
+            f"it cannot be read as a workbook ({error}); if it is an archive, unpack it"
+        ) from error
     headers = {
         title: find_header((list(map(_text, row)) for row in rows[:HEADER_SEARCH]), options)
         for title, rows in sheets.items()
