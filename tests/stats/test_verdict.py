@@ -176,3 +176,16 @@ def test_any_log_gets_a_sound_verdict_whatever_the_order_of_its_arms(periods, ar
 def test_bad_input_is_named(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         judge(*arguments)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_betting_on_many_pairs_at_once_changes_no_verdict(seed, monkeypatch):
+    luck, rates = np.random.default_rng(seed), np.full((60, 40), 0.05)
+    rates[:30, 7], rates[30:, 21], rates[:, 30:] = 0.1, 0.1, 0.03
+    trials = luck.integers(500, size=rates.shape)
+    rewards, verdicts = luck.binomial(trials, rates), []
+    for many in (1, 10**9):
+        monkeypatch.setattr("adswitch.stats.verdict.MANY_ARMS", many)
+        verdicts.append(judge(trials, rewards, randomised=True))
+    assert verdicts[0] == verdicts[1]
+    assert (verdicts[0].best, len(verdicts[0].changes)) == (21, 1)

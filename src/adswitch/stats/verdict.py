@@ -15,6 +15,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from adswitch.stats.betting import run_bets
 from adswitch.stats.contrast import Contrast, noisy_contrast, randomised_contrast
 from adswitch.stats.leads import Lead, find_leads
 from adswitch.stats.noise import Floats, Mask
@@ -28,6 +29,7 @@ THIN = 0.002
 # In a randomised log an arm is idle once it has had no part in this share of the latest trials.
 GONE = 0.25
 LARGEST_FALL = 3.0  # of the log evidence for a lead, before it lapses
+MANY_ARMS = 20
 
 
 @dataclass(frozen=True)
@@ -161,6 +163,11 @@ class _Field:
             self.thin = ~self.idle & (lately < THIN * lately.mean(axis=1, keepdims=True))
         # Strong rivals come first, since they rule most arms out at once.
         self.order = np.argsort(-self.rewards.sum(axis=0) / (so_far[-1] + 100)).tolist()
+        # Nearly every arm meets the first few, so among many arms it pays to bet on all those pairs at once.
+        self.never_apart: dict[int, Mask] = {}
+        for rival in self.order[:3] if randomised and self.arms > MANY_ARMS else ():
+            pairs = randomised_contrast(trials, rewards, rival, list(range(self.arms)))
+            self.never_apart[rival] = ~run_bets(pairs, self.threshold).leads.any(axis=1)
 
     def leader_among(self, running: Mask) -> int:
         """The arm that is now surely ahead of every other one that is running, or -1."""
@@ -214,6 +221,8 @@ class _Field:
 
     def _leads(self, arm: int, rival: int) -> list[tuple[Lead, bool]]:
         """The leads between two arms, each with whether it is `arm`'s."""
+        if rival in self.never_apart and self.never_apart[rival][arm]:
+            return []
         key = (min(arm, rival), max(arm, rival))
         if key not in self.found:
             pair = self._contrast(*key)
