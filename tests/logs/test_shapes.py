@@ -58,12 +58,18 @@ def arms_on_views_only(rows):
 
 
 def with_misses(rows):
-    return totals(rows).eval("failures = impressions - clicks").drop(columns="impressions")
+    return totals(rows).eval("failures = impressions - clicks\nsuccesses = clicks")[
+        ["group", "successes", "failures"]
+    ]
 
 
 SHAPES = {
     "a row per user": lambda rows: rows.drop(columns="date"),
     "users with their page views": lambda rows: rows.drop(columns="date").assign(page_views=7),
+    "users with their dates and sessions": lambda rows: rows.assign(sessions=3),
+    "users who came by display ads": lambda rows: rows.assign(
+        type=np.where(rows.id % 3, "display", "search")
+    ),
     "totals": totals,
     "totals with misses": with_misses,
     "totals on their side": lambda rows: totals(rows).set_index("group").T.reset_index(names="Figure"),
@@ -76,6 +82,7 @@ SHAPES = {
     ),
     "arms on views only": arms_on_views_only,
     "events": events,
+    "events with each user's sessions": lambda rows: events(rows).assign(sessions=3),
     "events, views first": lambda rows: events(rows).sort_values("action", ascending=False),
     "events with a click column": lambda rows: events(rows).assign(click=lambda x: (x.action == "click") * 1),
     "counted events": lambda rows: (
@@ -227,8 +234,16 @@ EXPORTS = {
     "(not set),50000,900\nA,1000,30\nB,2000,40\n",
     "Mailchimp": "Title,Subject,Total Recipients,Successful Deliveries,Opens,Unique Clicks,Total Clicks\n"
     "May,Hello,1010,1000,300,30,55\nMay,Hi there,2020,2000,700,40,61\n",
-    "Google Ads, with headlines": "Day,Headline 1,Campaign,Ad group,Clicks,Impr.\n"
-    "2024-05-01,Hello,May,Shoes,30,1000\n2024-05-01,Hi there,May,Shoes,40,2000\n",
+    "GA4 by event": "Event name,Variant,Event count,Total users\npage_view,A,3000,1000\npurchase,A,33,30\n"
+    "page_view,B,5000,2000\npurchase,B,41,40\n",
+    "a pivot table": "Variant,Device,Visitors,Clicks\nA,phone,1000,30\nA Total,,1000,30\nB,phone,500,10\n"
+    "B,desktop,1500,30\nB Total,,2000,40\nGrand Total,,3000,70\n",
+    "a breakdown with its sums": "Variant,Device,Visitors,Clicks\nA,phone,1000,30\nA,All,1000,30\n"
+    "B,phone,500,10\nB,desktop,1500,30\nB,All,2000,40\n",
+    "an audience named All": "Variant,Audience,Visitors,Clicks\nA,All,1000,30\nB,All,1500,30\nB,New,500,10\n",
+    "a query by outcome": "group,converted,cnt\nA,NULL,970\nA,1,30\nB,NULL,1960\nB,1,40\n",
+    "a query with its rollup": "group,converted,n\nA,0,970\nA,1,30\nA,,1000\nB,0,1960\nB,1,40\nB,,2000\n",
+    "numbered arms": "views_1,clicks_1,views_2,clicks_2\n1000,30,2000,40\n",
     "Google Ads' API": "segments.date,campaign.id,ad_group_ad.ad.id,metrics.impressions,metrics.clicks\n"
     "2024-05-01,7,11,1000,30\n2024-05-01,7,12,2000,40\n",
     "Meta by week": "Ad name,Week,Impressions,inline_link_clicks\n"
@@ -293,20 +308,64 @@ def test_a_subtotal_for_each_arm_does_not_cost_the_times():
 def test_totals_with_rare_rewards_are_neither_users_nor_outcomes(times):
     frame = pd.DataFrame({"ad": ["A", "B"] * 42, "impressions": 50, "conversions": [1, 1, 0, 0, 0, 0] * 14})
     assert totals_of(read_log(frame.assign(**times))) == ([2100] * 2, [14] * 2)
+    assert totals_of(read_log(frame[:4])) == ([100] * 2, [1] * 2)
 
 
-def test_experiments_in_one_file_are_never_mixed_unasked(save):
-    rows = pd.concat([visits().assign(experiment_id="hero"), visits(1).assign(experiment_id="it's")])
+def test_counts_by_outcome_keep_their_meaning_with_attributes():
+    counts = outcomes(visits().assign(device=lambda rows: rows.id % 2), "device")
+    assert totals_of(read_log(counts, context="device")) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("Metric,Control,Treatment,B - A\nUsers,100,200,100\nRevenue,30.5,40,9.5\n", {}),
+        (",A,,B,\nday,visitors,revenue,visitors,revenue\n1,100,30.5,200,40\n", {}),
+        (
+            "day,A users,A clicks,A sales,B users,B clicks,B sales\n1,100,9,30.5,200,9,40\n",
+            {"amount": "sales"},
+        ),
+        ("arm,metric,value\nA,users,100\nA,sales,30.5\nB,users,200\nB,sales,40\n", {"amount": "sales"}),
+    ],
+)
+def test_money_in_the_shapes_of_summaries(content, options, read):
+    log = read(content, **options)
+    assert (totals_of(log), log.provenance.amounts) == (([100, 200], [30.5, 40]), True)
+
+
+def test_a_table_on_its_side_says_which_columns_are_no_arms(read):
+    content = "Metric,Delta,10% off,Uplift\nVisitors,100,200,100\nClicks,3,4,1\n"
+    assert read(content).arms == ("10% off", "Delta")
+    assert "'Uplift' is not taken for an arm" in read(content).notes[1]
+    assert read(content, arms="Delta,Uplift").arms == ("Delta", "Uplift")
+
+
+def test_what_pandas_has_grouped():
+    assert totals_of(read_log(visits().groupby(["group", "converted"]).size())) == EXPECTED
+    assert read_log(daily(visits()).pivot(index="date", columns="group")).arms == ("control", "test")
+
+
+@pytest.mark.parametrize("column", ["experiment_id", "Goal"])
+def test_tests_in_one_file_are_never_mixed_unasked(column, save, cli):
+    rows = pd.concat([visits().assign(**{column: "hero"}), visits(1).assign(**{column: "it's"})])
     path = save(rows.to_csv(index=False))
-    with pytest.raises(ValueError, match=r"2 experiments: choose one of 'hero'.*--experiment"):
+    with pytest.raises(ValueError, match=f"several tests.*--where '{column}=hero'"):
         read_log(path)
-    assert totals_of(read_log(path, experiment="hero")) == EXPECTED
-    assert read_log(path, experiment="it's").trials.sum() == 2800
-    assert read_log(path, experiment="all").trials.sum() == 5600
+    assert totals_of(read_log(path, where={column: "hero"})) == EXPECTED
+    assert "2,800 rows" in cli("analyze", path, "--where", f"{column}=It's").stderr
+    assert read_log(path, where={column: "*"}).trials.sum() == 5600
     with pytest.raises(ValueError, match="no row has 'cart'"):
-        read_log(path, experiment="cart")
+        read_log(path, where={column: "cart"})
     for harmless in (visits().group, visits().id, "hero"):
-        assert totals_of(read_log(visits().assign(experiment=harmless))) == EXPECTED
+        assert totals_of(read_log(visits().assign(**{column: harmless}))) == EXPECTED
+
+
+def test_rewards_find_their_arms_across_files_and_within_one_experiment():
+    log = arms_on_views_only(visits())
+    log["experiment"] = np.where(log.action == "view", "hero", None)
+    other = log[log.action == "view"].assign(experiment="price", group="cheap")
+    both = pd.concat([log, other]).sample(frac=1, random_state=0)
+    assert totals_of(read_log([both[:3000], both[3000:]], where={"experiment": "hero"})) == EXPECTED
 
 
 def test_a_reward_takes_its_visitors_arm_only_where_that_is_certain(read):
@@ -344,3 +403,15 @@ def test_names_and_words_from_warehouses(arm, reward, words):
     rows = visits()
     frame = pd.DataFrame({"age_group": rows.id % 3, arm: rows.group, reward: np.array(words)[rows.converted]})
     assert totals_of(read_log(frame)) == EXPECTED
+
+
+@pytest.mark.parametrize("name", ["hour", "total_time", "Time (s)"])
+def test_dates_come_before_hours_of_the_day_and_durations(name):
+    rows = visits().assign(**{name: lambda rows: rows.id * 7 % 24})
+    for frame in (rows, rows.rename(columns={"date": "first_seen"})):
+        assert len(read_log(frame).labels) == 14
+
+
+def test_an_exposure_comes_before_a_page_view():
+    log = events(visits()).replace("view", "experiment_viewed")
+    assert totals_of(read_log(pd.concat([log, log.assign(action="page_view", group=None)]))) == EXPECTED

@@ -13,6 +13,15 @@ lazy from adswitch.logs.reader import read_log
 
 output_path = click.Path(dir_okay=False, writable=True, path_type=Path)
 
+
+def _conditions(
+    context: click.Context, option: click.Parameter, texts: Sequence[str]
+) -> dict[str, str] | None:
+    if not all("=" in text for text in texts):
+        raise click.BadParameter("give a column and a value, as in device=phone")
+    return {name.strip(): value.strip() for name, _, value in (text.partition("=") for text in texts)} or None
+
+
 _OPTIONS = (
     click.option("--time", metavar="COLUMN", help="The time; 'month,day' joins columns, 'none' ignores it."),
     click.option("--arm", metavar="COLUMN", help="What was shown."),
@@ -27,7 +36,11 @@ _OPTIONS = (
     click.option("--context", metavar="A,B", help="Columns that hold visitors' attributes."),
     click.option("--arms", metavar="A,B", help="Read these arms only."),
     click.option(
-        "--experiment", metavar="NAME", help="Which experiment in the log to read, or 'all' as one."
+        "--where",
+        metavar="COLUMN=VALUE",
+        multiple=True,
+        callback=_conditions,
+        help="Read these rows only, such as those of one experiment.",
     ),
     click.option(
         "--cumulative/--no-cumulative",

@@ -10,8 +10,8 @@ from adswitch.logs.table import Cell, Table
 
 # What such a column may hold, likeliest first.
 VIEWS = (
-    r"(ad|page|experiment|experience|variant)?(view(ed)?|impression|expos(ure|ed)|shown?|display)s?"
-    r"|visits?|sent|delivered",
+    r"(experiment|experience|variant)(view(ed)?|impression|expos(ure|ed)|shown?|display)|exposures?|exposed",
+    r"(ad|page)?(view(ed)?|impression|expos(ure|ed)|shown?|display)s?|visits?|sent|delivered",
     r"(total|unique)?(visitors|sessions|users|recipients|trials)",
 )
 REWARDS = (
@@ -19,29 +19,28 @@ REWARDS = (
     r"conver(sions?|t|ted)",
     r"purchase[ds]?|orders?|sign(ed)?ups?",
 )
+METRIC = "metric|measure|variable"  # Such a column names the figure in each row.
+COUNT = "(event)?count|n|users"  # Such a column counts a row's events.
 
 
 def event_column(table: Table, keys: Sequence[str], options: Mapping[str, Any]) -> tuple[int, ...]:
     """Its position, if there is one. `keys` are the plain names of the columns that may be it."""
     wanted, found = plain(options.get("trials") or ""), match(table.names, options)
-    views = VIEWS if wanted in ("", *keys) else (wanted,)
-    if any(not re.fullmatch("(event)?count|n|users", keys[at]) for at in match(keys, {})["trials"]):
+    if found["reward"] and any(not re.fullmatch(COUNT, keys[at]) for at in found["trials"]):
         return ()
-    named = [keys.index(name) for name in EVENT_COLUMNS.split() if name in keys]
-    named = [at for at in named if not (options.get("arm") and at in found["arm"])]
-
-    def holds(at: int, patterns: Sequence[str]) -> bool:
-        return any(re.fullmatch("|".join(patterns), plain(kind)) for kind in set(table.sample[at]))
-
-    for at in named:
+    for at in (keys.index(name) for name in EVENT_COLUMNS.split() if name in keys):
+        # Beside a column of rewards, "display" is more likely a kind of ad.
+        kinds = {plain(cell) for cell in table.sample[at]} - ({"display"} if found["reward"] else set())
         # A log that is sorted by event may begin with its clicks.
-        if holds(at, views) or (len(set(table.sample[at])) == 1 and holds(at, REWARDS)):
+        patterns = [
+            *(VIEWS if wanted in ("", *keys) else [wanted]),
+            *REWARDS * (len(kinds) == 1 and not re.match(METRIC, keys[at])),
+        ]
+        fits = any(re.fullmatch("|".join(patterns), kind) for kind in kinds)
+        is_arm = options.get("arm") and at in found["arm"]
+        if not is_arm and (fits or (keys[at].startswith("event") and not found["reward"])):
             return (at,)
-    # A table that is turned on its side names its rows on the left, under any heading.
-    for at in range(0 if found["reward"] or found["arm"] else min(len(keys), 2)):
-        if holds(at, views) and holds(at, [plain(options.get("reward") or "") or "|".join(REWARDS)]):
-            return (at,)
-    return tuple(at for at in named if keys[at].startswith("event") and not found["reward"])[:1]
+    return ()
 
 
 def find_events(
@@ -51,7 +50,9 @@ def find_events(
     usual = {"trials": VIEWS, "reward": REWARDS}
     patterns = {role: [plain(name)] if name else usual[role] for role, name in named.items()}
     kinds, found = set(table.sample[at]), {}
-    if not all(any(re.fullmatch(first, plain(kind)) for kind in kinds) for first, *_ in patterns.values()):
+    # The sample will do if it has the likeliest reward, and any kind of view.
+    sought = ["|".join(each) if role == "trials" else each[0] for role, each in patterns.items()]
+    if not all(any(re.fullmatch(pattern, plain(kind)) for kind in kinds) for pattern in sought):
         every = table.select(f"SELECT DISTINCT c{at}::VARCHAR AS x FROM raw WHERE x <> '' LIMIT 999")
         kinds = set(every["x"])
     listed = sorted(kinds, key=lambda kind: (len(kind), kind))
@@ -67,18 +68,26 @@ def find_events(
     return found
 
 
-def lend_arms(table: Table, cells: Mapping[str, Cell], nameless: Sequence[str]) -> None:
+def lend_arms(tables: Sequence[tuple[Table, Mapping[str, Cell]]], nameless: Collection[str]) -> None:
     """Give each reward whose arm is `nameless` the arm of its visitor, if they saw just one."""
-    arm, visitor, name = cells["arm"].sql, cells["visitor"].sql, table.engine.new_name()
-    unnamed = f"coalesce({arm}::VARCHAR, '') IN ({', '.join(map(literal, nameless))})"
-    orphan = f"{unnamed} AND ({cells['reward'].sql})::VARCHAR <> '0'"
-    seen = f"""
-        SELECT {visitor} AS whose, min({arm}::VARCHAR) AS seen FROM raw
-        WHERE NOT {unnamed} AND {visitor} IN (SELECT {visitor} FROM raw WHERE {orphan})
-        GROUP BY 1 HAVING seen = max({arm}::VARCHAR) AND whose::VARCHAR <> ''
-    """
-    table.engine.run(f"CREATE TEMP TABLE {name} AS {table.sql(seen)}")
-    lent = f"CASE WHEN {orphan} THEN coalesce(seen, '(not set)') ELSE {arm}::VARCHAR END"
-    table.refine(
-        f"LEFT JOIN {name} ON whose = {visitor} SELECT * EXCLUDE (whose, seen) REPLACE ({lent} AS {arm})"
+    engine, names = tables[0][0].engine, ", ".join(map(literal, nameless))
+    orphans, seen, lent, rows = engine.new_name(), engine.new_name(), [], []
+    for table, cells in tables:
+        arm, visitor = f"coalesce({cells['arm'].sql}::VARCHAR, '')", f"{cells['visitor'].sql}::VARCHAR"
+        orphan = f"{arm} IN ({names}) AND ({cells['reward'].sql})::VARCHAR <> '0'"
+        rows.append(
+            f"FROM ({table.sql(f'SELECT {visitor} AS whose, {arm} AS saw, {orphan} AS orphan FROM raw')})"
+        )
+        given = f"CASE WHEN {orphan} THEN coalesce(saw, '(not set)') ELSE {arm} END AS {cells['arm'].sql}"
+        lent.append(f"LEFT JOIN {seen} ON whose = {visitor} SELECT * EXCLUDE (whose, saw) REPLACE ({given})")
+    every = " UNION ALL ".join(rows)
+    engine.run(
+        f"CREATE TEMP TABLE {orphans} AS SELECT DISTINCT whose FROM ({every}) WHERE orphan AND whose <> ''"
     )
+    engine.run(f"""
+        CREATE TEMP TABLE {seen} AS SELECT whose, min(saw) AS saw
+        FROM ({every}) SEMI JOIN {orphans} USING (whose)
+        WHERE saw NOT IN ({names}) GROUP BY 1 HAVING min(saw) = max(saw)
+    """)
+    for (table, _), clauses in zip(tables, lent, strict=True):
+        table.refine(clauses)

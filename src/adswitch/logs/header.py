@@ -12,34 +12,29 @@ AMOUNTS = ("amount", "revenue", "umsatz")  # With no column of clicks, these are
 USUAL = {
     "time": "timestamp datetime date+time time date eventtime eventtimestamp eventdate createdat ts dt "
     "year+month+day month+day day reportingstarts reportdate period week month hour round step t "
-    "datum fecha jour día giorno berichtsstart",
+    "datum fecha jour día giorno berichtsstart nthday",
     "arm": "arm variant variation treatment creative banner headline ad armid armname variantid variantname "
-    "variationid variationname creativeid creativename adname adid itemid item version action group "
-    "testgroup abgroup experimentgroup experimentvariant variationkey variantkey combination offer "
+    "variationid variationname creativeid creativename adname adid testgroup abgroup experimentgroup "
+    "itemid item version action group experimentvariant variationkey variantkey combination offer "
     "variante anzeige anzeigenname annonce anuncio annuncio anúncio advertentie groupname treatmentgroup "
-    "adtitle",
+    "experimentalgroup abvariant assignedvariant adtitle adgroupadadid propertiesvariant propertiesvariation",
     "reward": "reward rewards clicks click clicked isclick linkclicks conversions conversion converted "
     "successes success outcome keyevents klicks linkklicks clics clic cliques klikken clickcount "
-    "websiteclicks convert purchases purchase purchased orders signups results result " + " ".join(AMOUNTS),
+    f"websiteclicks convert purchases purchase purchased orders signups results {' '.join(AMOUNTS)} "
+    "inlinelinkclicks metricsclicks hasclicked isconverted hasconverted didconvert conversionflag result",
     "trials": "trials impressions impression impr imps displays views pageviews exposures visitors sessions "
     "users visits sends pulls decisions count n impressionen impresiones impressioni impressões vertoningen "
     "impressioncount eventcount activeusers successfuldeliveries delivered recipients sent samplesize "
-    "participants",
-    "misses": "failures misses notconverted nonconversions notclicked",
+    "participants metricsimpressions",
     "probability": "probability propensity propensityscore pscore prob actionprob actionprobability",
     "visitor": "visitorid userid visitor user uid userpseudoid clientid customerid cookieid sessionid id "
     "distinctid anonymousid",
     "pool": "among",
-    "experiment": "experimentid experimentname experimentkey experiment testname testid",
+    "test": "experimentid experimentname experimentkey experiment testname testid test goal goalname metric",
 }
 EVENT_COLUMNS = "event eventname eventtype action actiontype type activity metric metricname measure variable"
 # What may come with a usual name: a unit in brackets, or a word such as "# of" before it.
 TRIMMINGS = r"(?i)\([^%]*\)|\[[^%]*\]|^\W*((number|num|no|sum|count)?[\W_]*of|total|unique|num|n(?=_))"
-# More that may, where a role finds no column otherwise: a path, as in ad.id or metrics.clicks, or a word.
-LOOSE_TRIMMINGS = (
-    r"(?i)^(?!context\.)\S*\.(?=\w)(?!(id|name)$)|^(is|has|did|ab|by|nth|inline|assigned|experimental)[\W_]"
-    r"|[\W_](flag|1)$"
-)
 # Title rows and export details may come before the header, up to this many.
 HEADER_SEARCH = 100
 
@@ -78,8 +73,8 @@ def find_header(rows: Iterable[Sequence[str]], options: Mapping[str, Any], ways:
 
 def _under(above: Sequence[str], names: tuple[str, ...]) -> tuple[str, ...]:
     """Where names repeat, the row above may say whose each is, in cells that span several columns."""
-    repeated = {name for name, count in Counter(filter(None, names)).items() if count > 1}
-    if len(above) != len(names) or not repeated or not match(list(repeated), {})["reward"]:
+    repeated = {name for name, count in Counter(names).items() if count > 1 and name[:1].isalpha()}
+    if len(above) != len(names) or not repeated or not match([*repeated, *above], {})["reward"]:
         return names
     spanned: Iterable[str] = accumulate(above, lambda left, own: own or left)
     return tuple(
@@ -92,25 +87,16 @@ def match(names: Sequence[str], options: Mapping[str, Any], taken: Collection[in
     """The columns of each role. Those named by an option come first, so that no usual name claims one."""
     keys, found = [plain(name) for name in names], {}
     for role in USUAL:
-        wanted = options.get(role) or (role == "reward" and options.get("amount"))
-        if wanted and role != "experiment":  # That option names a cell.
+        if wanted := options.get(role) or (role == "reward" and options.get("amount")):
             parts = wanted.split(",") if role == "time" and wanted not in names else [wanted]
             found[role] = _positions([part.strip() for part in parts], names) or _positions(
                 [plain(part) or part for part in parts], keys
             )
     taken = set(taken).union(*found.values())
-    trimmed = [re.sub(TRIMMINGS, "", name).strip() for name in names]
-    exact, usual, loose = (
-        ["" if at in taken else plain(name) for at, name in enumerate(kind)]
-        for kind in (names, trimmed, [re.sub(LOOSE_TRIMMINGS, "", name) for name in trimmed])
-    )
-    for role, listed in USUAL.items():
-        matches = (
-            _positions(name.split("+"), kind)
-            for kinds in ([exact, usual], [loose] * (role != "visitor"))
-            for name in listed.split()
-            for kind in kinds
-        )
+    trimmed = [plain(re.sub(TRIMMINGS, "", name)) for name in names]
+    free = [["" if at in taken else key for at, key in enumerate(kind)] for kind in (keys, trimmed)]
+    for role, usual in USUAL.items():
+        matches = (_positions(name.split("+"), kind) for name in usual.split() for kind in free)
         found.setdefault(role, next(filter(None, matches), ()))
     return found
 
@@ -129,16 +115,14 @@ def context_columns(names: Sequence[str], wanted: str | Sequence[str] | None) ->
     """Where each attribute is."""
     if isinstance(wanted, str):
         wanted = [wanted] if wanted in names else [name.strip() for name in wanted.split(",")]
-    found, keys = {}, [plain(name) for name in names]
-    for name in wanted or ():
-        if not (
-            at := _positions([f"context.{name}"], names)
-            or _positions([name], names)
-            or _positions([plain(name)], keys)
-        ):
-            raise refusal(f"no column is named {name!r} (--context)", names)
-        found[name] = at[0]
-    return found
+    return {name: position(name, names, "context") for name in wanted or ()}
+
+
+def position(name: str, names: Sequence[str], option: str) -> int:
+    exact = _positions([f"{option}.{name}"], names) or _positions([name], names)
+    for at in exact or _positions([plain(name)], list(map(plain, names))):
+        return at
+    raise refusal(f"no column is named {name!r} (--{option})", names)
 
 
 def refusal(cause: str, names: Sequence[str]) -> ValueError:

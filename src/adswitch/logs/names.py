@@ -83,6 +83,14 @@ def _nameless(sums: dict[str, np.ndarray], outside_too: bool) -> dict[str, str]:
         suspect = re.fullmatch(PERHAPS_TOTAL, spelling(cell)) and len(named) > 2 and trials > rows and reward
         if suspect and np.allclose([2 * trials, 2 * reward], whole[1:], rtol=1e-12):
             reasons[cell] = TOTAL_ROW
+        stem = re.sub(r"(?i) (total|ergebnis)$", "", cell)  # as a pivot table sums an arm's rows
+        if (
+            stem != cell
+            and stem in named
+            and trials > rows
+            and np.allclose(named[stem][1:], (trials, reward))
+        ):
+            reasons[cell] = TOTAL_ROW
         if outside_too and re.fullmatch(NO_ARM, spelling(cell)):
             reasons.setdefault(cell, OUTSIDE)
     return reasons

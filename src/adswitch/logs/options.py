@@ -1,6 +1,6 @@
 """What a caller may say about a log that its files do not settle."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypedDict
 from zoneinfo import available_timezones
 
@@ -8,7 +8,6 @@ from adswitch import checks
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 NO_TIME = "none"  # as --time
-ALL = "all"  # as --experiment
 
 
 class LogOptions(TypedDict, total=False):
@@ -22,7 +21,7 @@ class LogOptions(TypedDict, total=False):
     probability: str | None
     context: str | Sequence[str] | None
     arms: str | Sequence[object] | None
-    experiment: str | None
+    where: Mapping[str, object] | None
     cumulative: bool | None
     year: int | None
     period: str | int | None
@@ -38,6 +37,8 @@ def checked(options: LogOptions) -> LogOptions:
         checks.one_of("option", name, LogOptions.__annotations__)
     if options.get("reward") and options.get("amount"):
         raise ValueError("give --reward for clicks or --amount for money, not both")
+    if not isinstance(options.get("where") or {}, Mapping):
+        raise ValueError("where must map columns to values, as in where={'device': 'phone'}")
     if (order := options.get("date_order")) not in (None, *DATE_ORDERS):
         raise ValueError(f"--date-order must be one of {', '.join(DATE_ORDERS)}, not {order!r}")
     if (mark := options.get("decimal")) not in (None, ".", ","):

@@ -6,13 +6,17 @@ from typing import Unpack
 
 from adswitch.logs.dates import AmbiguousDatesError
 from adswitch.logs.engine import Engine, open_engine
-from adswitch.logs.experiments import keep_experiment
+from adswitch.logs.events import lend_arms
 from adswitch.logs.log import Decisions, Log
+from adswitch.logs.names import NO_ARM
 from adswitch.logs.options import NO_TIME, LogOptions, checked
 from adswitch.logs.scan import Scan
+from adswitch.logs.selection import keep_wanted
+from adswitch.logs.soundness import NoTimesError
 from adswitch.logs.sources import Sources, blamed_on, open_sources
 from adswitch.logs.table import Table
-from adswitch.logs.totals import NoTimesError, Totals
+from adswitch.logs.totals import Totals
+from adswitch.logs.wide import upright
 from adswitch.progress import Progress
 
 SAMPLED_ROWS = 50_000  # About this many show how alike one user's rows are.
@@ -46,10 +50,7 @@ def read_decisions(
 
 
 def _total(engine: Engine, sources: Sources, options: LogOptions, decisions: bool) -> Totals:
-    for table in (tables := open_sources(engine, sources, options)):
-        with blamed_on(table.name):
-            table.unfold()
-            keep_experiment(table, options.get("experiment"))
+    tables = [_prepared(table, options) for table in open_sources(engine, sources, options)]
     try:
         return Totals(scans := _scans(tables, options, decisions), options)
     except NoTimesError as error:
@@ -62,12 +63,22 @@ def _total(engine: Engine, sources: Sources, options: LogOptions, decisions: boo
         return totals
 
 
+def _prepared(table: Table, options: LogOptions) -> Table:
+    with blamed_on(table.name):
+        table.unfold()
+        keep_wanted(table, options)
+        return upright(table, options)
+
+
 def _scans(tables: list[Table], options: LogOptions, decisions: bool) -> list[Scan]:
     scans, doubtful = [], []
     one_user_in = 1 + sum(table.rough_rows for table in tables) // SAMPLED_ROWS
     for table, own_arm in zip(tables, _own_arms([Path(table.name) for table in tables]), strict=True):
         with blamed_on(table.name):
-            scans.append(scan := Scan(table, options, own_arm, decisions, one_user_in))
+            scans.append(Scan(table, options, own_arm, decisions, one_user_in))
+    _find_missing_arms([scan for scan in scans if scan.shape.events and "visitor" in scan.shape.cells])
+    for scan in scans:
+        with blamed_on(scan.table.name):
             try:
                 scan.settle_times(options.get("date_order"))
             except AmbiguousDatesError:
@@ -78,6 +89,17 @@ def _scans(tables: list[Table], options: LogOptions, decisions: bool) -> list[Sc
         with blamed_on(scan.table.name):
             scan.settle_times(next(iter(orders)) if len(orders) == 1 else None)
     return scans
+
+
+def _find_missing_arms(scans: list[Scan]) -> None:
+    """Many trackers write the arm on the view alone."""
+    scans = [scan for scan in scans if scan.shape.columns["arm"] != "each file"]
+    earners = {*scan.totals["arm"][scan.totals["reward"] > 0].tolist() for scan in scans}
+    if nameless := [cell for cell in earners if not cell.strip() or re.fullmatch(NO_ARM, cell)]:
+        lend_arms([(scan.table, scan.shape.cells) for scan in scans], nameless)
+        for scan in scans:
+            scan.total_again()
+            scan.remarks.append("A reward with no arm counts for the arm that its visitor saw.")
 
 
 def _own_arms(paths: list[Path]) -> list[str]:

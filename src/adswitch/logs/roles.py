@@ -5,91 +5,109 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from adswitch.logs.dates import is_date
-from adswitch.logs.events import event_column
-from adswitch.logs.header import Found, match, plain, refusal
+from adswitch.logs.events import COUNT, event_column
+from adswitch.logs.header import Found, match, plain, position
 from adswitch.logs.numbers import are_flags
-from adswitch.logs.options import NO_TIME
 from adswitch.logs.table import Table
 
 # In one file these may be the arm. Files of one arm each have them as a breakdown.
 PERHAPS_ARM = "segment condition bucket cohort experiment subject subjectline adsetname campaignname campaign"
 RATE = r"(?i)(?<![a-z])(ctr|cvr|rate)(?![a-z])|%"
-SHARE = r"[0-9][.,][0-9]|%"
-MOST_EXPERIMENTS = 100  # in the sample; a column with more is taken for the rows' ids
+# What a query or a pivot table calls the number of rows that it has grouped.
+TALLY = r"cnt|size|freq(uency)?|total|events|value|metricvalue|people|f0|0|count.*|.*count"
+FIGURES = r"share|percent|pct|prop|users|count$|revenue|amount|sum|avg|mean"
+MISSES = (
+    "successes+failures success+failure converted+notconverted converted+didnotconvert clicked+notclicked"
+)
+MOST_TESTS = 100  # in the sample; a column with more is taken for the rows' ids
 
 
 def find_roles(table: Table, options: Mapping[str, Any], context: Collection[int], own_arm: str) -> Found:
-    """Beside the roles in `USUAL`, these are "event" and "context"."""
+    """Beside those of `USUAL`, the roles are "event", "outcome" (of all that a row counts) and "misses"."""
     keys = ["" if at in context else plain(name) for at, name in enumerate(table.names)]
     event = event_column(table, keys, options)
-    found = match(table.names, options, [*context, *event]) | {"event": event, "context": tuple(context)}
-    for option in ("amount", "time", "arm", "probability", *["trials", "reward"] * (not event)):
-        wanted = options.get(option)
-        if wanted and not found.get(option, found["reward"]) and (option, wanted) != ("time", NO_TIME):
-            raise refusal(f"no column is named {wanted!r} (--{option})", table.names)
-    if not (found["arm"] or own_arm):
-        found["arm"] = _first(PERHAPS_ARM, keys)
-    if any(at in found["arm"] or len(set(table.sample[at])) > MOST_EXPERIMENTS for at in found["experiment"]):
-        found["experiment"] = ()
-    _settle_time(found, table, keys, bool(options.get("time")))
-    _settle_trials(found, table, keys, bool(options.get("trials")))
+    found = match(table.names, options, [*context, *event]) | {"event": event, "outcome": (), "misses": ()}
+    if event and not found["trials"]:  # --trials may have named an event.
+        found["trials"] = match(keys, {}, used(found))["trials"]
+    if not (found["arm"] or own_arm or options.get("arm")):
+        found["arm"] = tuple(keys.index(name) for name in PERHAPS_ARM.split() if name in keys)[:1]
+    chosen = {*found["arm"], *(position(name, table.names, "where") for name in options.get("where") or ())}
+    for at in found["test"]:
+        if at in chosen or are_flags(table.sample[at]) or len(set(table.sample[at])) > MOST_TESTS:
+            found["test"] = ()
+    if not options.get("time") or found["time"][1:]:
+        _settle_time(found, table, keys, bool(options.get("time")))
+    _settle_trials(found, table, keys, options)
     _check(found, table.names)
-    return found
+    return found | {"context": tuple(context)}
 
 
 def used(found: Found) -> list[int]:
-    return [*positions for positions in found.values()]
-
-
-def counts_outcomes(table: Table, found: Found) -> bool:
-    """Whether one row counts those who converted, and another row those who did not."""
-    if not (found["trials"] and found["reward"] and are_flags(outcomes := table.sample[found["reward"][0]])):
-        return False
-    groups = [table.sample[at] for at in found["time"] + found["arm"]]
-    for at, cells in enumerate(table.sample):  # A breakdown has a few values, unlike ids and shares.
-        if at not in used(found) and len(set(cells)) <= len(cells) / 2 and not re.search(SHARE, cells[0]):
-            groups.append(cells)
-    rows = [row for row in zip(outcomes, *groups, strict=True) if row[0]]
-    return len(set(rows)) == len(rows) > 1.25 * len({row[1:] for row in rows})
-
-
-def _first(names: str, keys: Sequence[str]) -> tuple[int, ...]:
-    return tuple(keys.index(name) for name in names.split() if name in keys)[:1]
+    return [*positions for role, positions in found.items() if role not in ("outcome", "test")]
 
 
 def _settle_time(found: Found, table: Table, keys: Sequence[str], named: bool) -> None:
     def holds_dates(at: int) -> bool:
         return sum(map(is_date, cells := [cell for cell in table.sample[at] if cell][:9])) > len(cells) / 2
 
-    def holds_durations(at: int) -> bool:
-        """As in "time on the page": small fractions, in no order."""
-        cells = table.sample[at]
-        values = [float(x.replace(",", ".")) for x in cells if re.fullmatch(r"[0-9]{1,4}[.,][0-9]*[1-9]", x)]
-        return len(values) > len(cells) / 2 and sorted(values) not in (values, values[::-1])
+    def small_numbers(at: int) -> list[float]:
+        """They may be the hour of the day, or the time on the page."""
+        cells = [cell for cell in table.sample[at] if re.fullmatch(r"[0-9]{1,4}([.,][0-9]+)?", cell)]
+        doubtful = re.search("time|hour", keys[at]) and len(cells) > len(table.sample[at]) / 2
+        return [float(cell.replace(",", ".")) for cell in cells] if doubtful else []
 
     if found["time"][1:] and holds_dates(found["time"][-1]):  # Beside "date", "time" has the date too.
         found["time"] = found["time"][-1:]
-    if not named and all(map(holds_durations, found["time"])):
-        found["time"] = tuple(at for at in range(len(keys)) if at not in used(found) and holds_dates(at))[:1]
+    values = small_numbers(found["time"][-1]) if found["time"] else []
+    if not named and (values or not found["time"]):
+        dated = (at for at in range(len(keys)) if keys[at] and at not in used(found) and holds_dates(at))
+        durations = sorted(values) not in (values, values[::-1]) and not all(map(float.is_integer, values))
+        found["time"] = found["time"][:-1] or tuple(dated)[:1] or (() if durations else found["time"])
 
 
-def _settle_trials(found: Found, table: Table, keys: Sequence[str], named: bool) -> None:
-    flags = [at for at in found["reward"] if are_flags(table.sample[at])]
-    if any(re.match("metric|measure|variable", keys[at]) for at in found["event"]):
-        found["trials"] = found["trials"] or _first("value metricvalue", keys)
-    if flags or found["trials"] or found["event"]:
-        found["misses"] = ()
-    # With a row per user, a column of page views describes the user, who converts once or never.
-    users = any("cli" not in keys[at] and len(table.sample[at]) > 50 for at in flags)
-    about_them = found["visitor"] or any(
-        re.search("pageviews|visits|sessions", keys[at]) for at in found["trials"]
+def _settle_trials(found: Found, table: Table, keys: Sequence[str], options: Mapping[str, Any]) -> None:
+    reward, trials = ("".join(keys[at] for at in found[role]) for role in ("reward", "trials"))
+    cells = [
+        cell for at in found["reward"] for cell in table.sample[at] if plain(cell) not in ("total", "null")
+    ]
+    # "Converted" tells an outcome, while "Conversions" counts, even if never beyond 1.
+    is_outcome = are_flags(cells) and not re.search("[^su]s$", reward) and not options.get("amount")
+    tallies = [at for at, key in enumerate(keys) if re.fullmatch(TALLY, key) and at not in used(found)]
+    tally = [*found["trials"], *tallies][:1]
+    if tally and (found["event"] or is_outcome) and _is_grouped(table, found, tally[0]):
+        found["trials"], found["outcome"] = tuple(tally), () if found["event"] else found["reward"]
+    elif options.get("trials"):
+        return
+    elif found["event"]:
+        if found["visitor"] and not re.fullmatch(COUNT, trials):
+            found["trials"] = ()
+    elif not are_flags(cells):
+        misses = (at for at, key in enumerate(keys) if f"{reward}+{key}" in MISSES.split() and not trials)
+        found["misses"] = tuple(misses)[:1]
+    elif "cli" not in reward and len(cells) > 50:
+        # With a row per user, a column of page views describes the user, who converts once or never.
+        signs = [found["visitor"], re.search("pageviews|visits|sessions", trials)]
+        if (all(signs) and is_outcome) if found["time"] else any(signs):
+            found["trials"] = ()
+
+
+def _is_grouped(table: Table, found: Found, tally: int) -> bool:
+    """Whether groups of rows have several kinds of event or outcome, and none of them twice."""
+    [kinds], groups = (
+        found["event"] or found["reward"],
+        [table.sample[at] for at in found["time"] + found["arm"]],
     )
-    if users and about_them and not (found["time"] or named or counts_outcomes(table, found)):
-        found["trials"] = ()
+    for at, cells in enumerate(table.sample):  # A breakdown has a few values, unlike ids.
+        figure = re.search(f"{RATE}|{FIGURES}", table.names[at])
+        if at not in (kinds, tally) and len(set(cells)) <= len(cells) / 2 + 1 and not figure:
+            groups.append(cells)
+    rows = [row[1:] for row in zip(table.sample[tally], table.sample[kinds], *groups, strict=True) if row[0]]
+    least = 1.25 if found["event"] else 1  # rows to a group. Single events may share a time by chance.
+    return not found["visitor"] and len(set(rows)) == len(rows) > least * len({row[1:] for row in rows})
 
 
 def _check(found: Found, names: Sequence[str]) -> None:
-    for at in (columns := used(found | {"context": ()})):
+    for at in (columns := used(found)):
         if names.count(names[at]) > 1:
             raise ValueError(f"two columns are named {names[at]!r}: rename one")
         if columns.count(at) > 1:

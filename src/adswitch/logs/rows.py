@@ -67,7 +67,7 @@ class Rows:
         return self._read("raw")
 
     def _read(self, source: str, also: str = "") -> str:
-        cells = dict.fromkeys(("visitor", "pool", "experiment"), Cell("0", "")) | self.shape.cells
+        cells = dict.fromkeys(("visitor", "pool", "test"), Cell("0", "")) | self.shape.cells
         counts: Literal["count", "click"] = "count" if self.shape.totalled else "click"
         values = {"trials": "1"} | {
             role: number_sql(
@@ -86,7 +86,7 @@ class Rows:
             FROM (
                 SELECT place, {also}{self.times.micros} AS time, {self.times.hour} AS hour,
                     {time_text(self.table, self.shape.time)} AS time_cell,
-                    spare IS NOT NULL AND trim(spare) <> '' AS too_long,
+                    spare IS NOT NULL AND trim(spare) <> '' AS too_long, {self.shape.subtotals} AS subtotal,
                     {", ".join(f"{sql} AS {role}_cell" for role, (sql, _) in cells.items())}
                 FROM {source}
             )
@@ -107,6 +107,7 @@ class Rows:
             (f"reward <= {LARGEST_AMOUNT}", "the reward is not a number"),
             ("reward >= 0", "the reward is negative"),
         ]
+        rules += [("NOT subtotal", TOTAL_ROW)]
         rules += [("reward <= trials", TOO_MUCH)] * (not (self.shape.events or self.shape.amounts))
         return rules + [(POSSIBLE, "the probability is not above 0 and at most 1")] * self.decisions
 
@@ -138,7 +139,7 @@ class Rows:
         reasons = [
             (" AND ".join(map(_blank, own[:2] if self.shape.events else own)), ""),
             (f"trials = 0 AND reward = 0 AND {self.shape.events}", ""),
-            (is_total, TOTAL_ROW),
+            (f"subtotal OR {is_total}", TOTAL_ROW),
             (_among("trim(arm)", [self.shape.columns["arm"]]), "a repeat of the header"),
             rules[0],
             (f"{_blank('time_cell')} AND {bool(self.shape.time)}", BLANK_TIME),
@@ -196,11 +197,11 @@ class Rows:
             sums |= {name: f"sum(CASE WHEN {POSSIBLE} THEN {sql} END)" for name, sql in WEIGHTED.items()}
         totals = ", ".join(f"coalesce({sql}, 0)::DOUBLE AS total_{name}" for name, sql in sums.items())
         found = self.table.select(f"""
-            SELECT * EXCLUDE (arm_cell, experiment_cell), {self._arm} AS arm,
-                coalesce(experiment_cell::VARCHAR, '') AS experiment
+            SELECT * EXCLUDE (arm_cell, test_cell), {self._arm} AS arm,
+                coalesce(test_cell::VARCHAR, '') AS test
             FROM (
                 SELECT CASE WHEN {self.usable} THEN {slot} ELSE -1 END AS slot, {hour} AS hour_text, arm_cell,
-                    experiment_cell, {user} AS user, {rows} AS rows,
+                    test_cell, {user} AS user, {rows} AS rows,
                     coalesce(bool_or({self.doubtful}), false) AS doubtful, {totals}
                 FROM {source} GROUP BY ALL LIMIT {limit}
             )

@@ -8,15 +8,13 @@ import numpy as np
 
 from adswitch.logs.contexts import context_sql
 from adswitch.logs.engine import Columns, literal
-from adswitch.logs.events import lend_arms
-from adswitch.logs.experiments import refuse_several
 from adswitch.logs.header import plain
 from adswitch.logs.log import SetAside
-from adswitch.logs.names import NO_ARM
 from adswitch.logs.numbers import evident_decimal
 from adswitch.logs.options import LogOptions
 from adswitch.logs.periods import Period, slot_sql
 from adswitch.logs.rows import NO_REWARD, Rows
+from adswitch.logs.selection import refuse_several_tests
 from adswitch.logs.shapes import shape_of
 from adswitch.logs.table import SAMPLE, Table
 from adswitch.logs.times import MICROS, in_calendar_order, read_hours, read_times
@@ -61,14 +59,11 @@ class Scan:
         self.hours: dict[str, int] = {}
         self.to_the_second = False
         self.rows, self.totals = self._settle_decimal(rows)
-        if shape.events and "visitor" in shape.cells and re.fullmatch(r"c\d+", shape.cells["arm"].sql):
-            earners = set(self.totals["arm"][self.totals["reward"] > 0].tolist())
-            if nameless := [cell for cell in earners if not cell.strip() or re.fullmatch(NO_ARM, cell)]:
-                lend_arms(table, shape.cells, nameless)
-                self.totals = self._total(self.rows)
-                self.remarks.append("A reward with no arm counts for the arm that its visitor saw.")
-        if not options.get("experiment"):
-            refuse_several(self.totals)
+        if "test" in shape.cells:
+            refuse_several_tests(self.totals, table.names[int(shape.cells["test"].sql[1:])])
+
+    def total_again(self) -> None:
+        self.totals = self._total(self.rows)
 
     def settle_times(self, order: str | None) -> None:
         """Give each total its `time` in seconds, which is -1 where its rows are unusable."""
@@ -89,7 +84,7 @@ class Scan:
         brief = len(hours) and (period.grain % HOUR if period else np.ptp(hours) <= 12 * HOUR)
         if (brief or (hours % HOUR).any()) and not self.to_the_second:
             self.to_the_second = True
-            self.totals = self._total(self.rows)
+            self.total_again()
             self.settle_times(self.order)
 
     def account(self, arms: Mapping[str, str], nameless: Mapping[str, str]) -> None:
@@ -102,7 +97,7 @@ class Scan:
             self.set_aside = self.rows.set_aside(nameless, hours, wanted)
         if not self.rows.blank_is_zero and self._blanks_are_zeros():
             self.rows = replace(self.rows, blank_is_zero=True)
-            self.totals = self._total(self.rows)
+            self.total_again()
             self.settle_times(self.order)
             self.remarks.append(
                 f"{self.table.name}: blank rewards are read as 0, since no reward is written as 0."

@@ -86,11 +86,14 @@ def _open_json(engine: Engine, name: str, text: TextFile) -> Table:
 
 def _open_frame(engine: Engine, frame: Any) -> Table:
     if hasattr(frame, "reset_index"):  # pandas keeps a time or an arm in its index.
+        frame = frame.to_frame() if frame.ndim == 1 else frame
         if any(name is not None and name not in frame.columns for name in frame.index.names):
             frame = frame.reset_index(allow_duplicates=True)
         elif str(frame.index.dtype).startswith(("datetime", "period")) and "time" not in frame.columns:
             frame = frame.reset_index(names="time")
         frame = frame.copy(deep=False)
+        if frame.columns.nlevels > 1:
+            frame.columns = [" ".join(map(str, levels)) for levels in frame.columns]
         for at, (_, column) in enumerate(frame.items()):  # DuckDB takes no periods or intervals.
             if str(column.dtype).startswith("period"):
                 frame.isetitem(at, column.dt.start_time)

@@ -30,6 +30,7 @@ class Table:
     unit: str = "row"  # what a place in this source is called
     serial_1970: int = 25_569  # 1 January 1970, as a spreadsheet numbers its days
     place: str = "row_number() OVER ()"
+    remarks: list[str] = field(default_factory=list)
     refinements: list[str] = field(default_factory=list)
 
     def sql(self, query: str, placed: bool = False) -> str:

@@ -1,7 +1,5 @@
 """The usable totals of all of a log's sources, on one time axis."""
 
-import re
-from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -9,23 +7,18 @@ import numpy as np
 from adswitch.logs import recounts
 from adswitch.logs.contexts import context_columns
 from adswitch.logs.engine import Columns
-from adswitch.logs.header import plain, refusal
-from adswitch.logs.log import Decisions, Log, Provenance, SetAside, counted
-from adswitch.logs.names import OUTSIDE, TOTAL_ROW, name_arms
+from adswitch.logs.log import Decisions, Log, Provenance, counted
+from adswitch.logs.names import name_arms
 from adswitch.logs.options import LogOptions
 from adswitch.logs.periods import Period, labels, with_year
-from adswitch.logs.roles import PERHAPS_ARM
-from adswitch.logs.rows import BLANK_TIME, NO_DATE, TOO_MUCH, WEIGHTED
-from adswitch.logs.scan import MOST_ARMS, MOST_CELLS, TOO_MANY_ARMS, TOO_MANY_CELLS, Scan
+from adswitch.logs.rows import WEIGHTED
+from adswitch.logs.scan import MOST_CELLS, TOO_MANY_CELLS, Scan
+from adswitch.logs.soundness import check_arms, checked_provenance
 from adswitch.logs.sources import blamed_on
 from adswitch.logs.times import MICROS
 from adswitch.stats import amounts
 
 MOST_CONTEXT_CELLS = 100_000_000
-
-
-class NoTimesError(ValueError):
-    """The column that was taken for the time has none in much of the log."""
 
 
 class Totals:
@@ -49,7 +42,7 @@ class Totals:
 
     def _name_arms(self) -> None:
         arms, nameless, remarks = name_arms(_joined([s.totals for s in self.scans]), self.options.get("arms"))
-        _check_arms(set(arms.values()))
+        check_arms(set(arms.values()))
         for scan in self.scans:
             with blamed_on(scan.table.name):
                 scan.account(arms, nameless)
@@ -60,17 +53,7 @@ class Totals:
         self.codes = {cell: self.names.index(name) for cell, name in arms.items() if name in used}
         sums["code"] = np.array([self.codes.get(cell, -1) for cell in sums["arm"]], np.int64)
         self.sums = _where(sums, sums["code"] >= 0)
-        set_aside = tuple(*scan.set_aside for scan in self.scans)
-        if not self.options.get("time"):
-            _check_times(set_aside, self.sums, self.scans[0].shape.columns)
-        self.provenance = _provenance(self.scans, set_aside, self.sums, remarks)
-        taken = self.provenance.columns["arm"]
-        if len(self.names) == 1 and plain(taken) in PERHAPS_ARM.split() and not self.options.get("arm"):
-            raise refusal(
-                "cannot tell which column holds the arm: name it with --arm", self.scans[0].table.names
-            )
-        if not self.sums["trials"].any():
-            raise ValueError("the log has no traffic: all its trials are 0")
+        self.provenance = checked_provenance(self.scans, self.sums, self.options, remarks)
 
     def _cut_into_periods(self) -> None:
         sums, files, year = self.sums, np.unique(self.sums["file"]), self.options.get("year")
@@ -190,49 +173,3 @@ def _joined(parts: list[Columns]) -> Columns:
 
 def _where(columns: Columns, kept: np.ndarray) -> Columns:
     return columns if kept.all() else {name: column[kept] for name, column in columns.items()}
-
-
-def _check_arms(names: set[str]) -> None:
-    if len(names) > MOST_ARMS:
-        raise ValueError(f"the log has {TOO_MANY_ARMS}")
-    for name in names:
-        if re.fullmatch(r"\d[.,]\d{1,5}E\+[12]\d", name):
-            raise ValueError(
-                f"the arm {name!r} is an id that a spreadsheet has rounded, so arms may share it: "
-                "use the export as it was downloaded, or name another column with --arm"
-            )
-
-
-def _check_times(set_aside: Sequence[SetAside], sums: Columns, columns: Mapping[str, str]) -> None:
-    """Such a column may hold weekdays, times of day, or the time of a purchase."""
-    untimed = [group for group in set_aside if group.reason in (BLANK_TIME, NO_DATE)]
-    rows, trials = sum(group.rows for group in untimed), sum(group.trials for group in untimed)
-    if rows > sums["rows"].sum() * 2 / 3 and trials > max(sums["trials"].sum() * 2 / 3, 10):
-        raise NoTimesError(
-            f"{untimed[0].source}: {columns.get('time')!r} has no date in {counted(rows, 'row')}, "
-            f"as in {untimed[0].example}"
-        )
-
-
-def _provenance(
-    scans: list[Scan], set_aside: tuple[SetAside, ...], sums: Columns, remarks: list[str]
-) -> Provenance:
-    """Refuses a log of which most is unusable: its columns are not what they were taken for."""
-    sources, rows = tuple(scan.table.name for scan in scans), int(sums["rows"].sum())
-    faulty = [group for group in set_aside if group.reason not in (TOTAL_ROW, OUTSIDE)]
-    columns = scans[0].shape.columns
-    # Rewards above 1 in many rows are totals, whose column of trials went unrecognised.
-    totalled = sum(group.rows for group in faulty if group.reason == TOO_MUCH and "trials" not in columns)
-    mistaken = sum(group.rows for group in faulty) > max(rows, 10) or totalled > max(rows / 10, 3)
-    unrewarded = not sums["reward"].any() and sum(group.reward for group in faulty) > 10
-    if mistaken or unrewarded or (set_aside and not rows):
-        worst = max(faulty or set_aside, key=lambda group: group.rows)
-        taken = ", ".join(f"--{role} {name!r}" for role, name in columns.items() if role != "visitor")
-        hint = "" if "trials" in columns else ", and with no --trials each row is one trial"
-        usable = "no row" if not rows else "no reward" if unrewarded else f"only {counted(rows, 'row')}"
-        raise ValueError(f"{usable} could be used. {worst} The columns were {taken}{hint}")
-    if not rows:
-        raise ValueError(f"{', '.join(sources)}: there are no rows of data below the header")
-    encodings = dict.fromkeys(scan.table.encoding for scan in scans if scan.table.encoding)
-    remarks += dict.fromkeys(*scan.remarks for scan in scans)
-    return Provenance(sources, columns, ", ".join(encodings) or None, rows, set_aside, remarks)

@@ -1,49 +1,78 @@
 """Tables in which each arm has columns of its own."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from adswitch.logs.engine import literal
-from adswitch.logs.header import USUAL, Found, plain
+from adswitch.logs.header import Found, match, plain
 from adswitch.logs.log import pick_arms
 from adswitch.logs.numbers import are_flags
-from adswitch.logs.table import Cell, Table
+from adswitch.logs.table import SAMPLE, Cell, Table
 
 type Sides = dict[str, dict[str, int]]  # for each arm, the column of each role
 
-BREAK = r"(?:[\W_]+|(?<=[a-z])(?=[A-Z]))"
-NO_ARM = r"(?i)$|Unnamed|(grand )?total$|all$|sum$|diff|delta|change$|(up)?lift|.*%\W*$|p.?val"
+DERIVED = (
+    r"(?i)(grand )?total|all|both|sum|combined|overall|average|Δ.*|\w+ (-|−|vs\.?) \w{1,9}|p.?value|"
+    r"\W*((abs|rel)\w*\W*)?(diff(erence)?|change|(up)?lift)\W*"
+)
 
 
-def find_sides(
-    table: Table, found: Found, used: Collection[int], options: Mapping[str, Any], own_arm: str
-) -> Sides:
-    free = {name: at for at, name in enumerate(table.names) if at not in used and not re.match(NO_ARM, name)}
-    if found["event"]:
-        sides = {} if own_arm or found["trials"] else _turned(table, free, found["time"] + found["event"])
-    elif not all(plain(table.names[at]).startswith("total") for at in found["reward"]):
-        sides = {}
-    elif len(sides := _named(free)) < 2 and not found["reward"]:
+def upright(table: Table, options: Mapping[str, Any]) -> Table:
+    """A table on its side, with a row for the visitors and one for the conversions, is turned."""
+    labels, *columns = table.sample
+    rows = [at for at, label in enumerate(labels) if label]
+    if len(labels) == SAMPLE or len(set(labels) - {""}) < len(rows) or match(table.names, options)["reward"]:
+        return table
+    if not all(map(match(labels, options).get, ("trials", "reward"))):
+        return table
+    arms = [
+        name for name in table.names[1:] if name and (options.get("arms") or not re.fullmatch(DERIVED, name))
+    ]
+    values = ", ".join(
+        f"({', '.join(map(literal, [arm, *(cells[at] for at in rows)]))})"
+        for arm, cells in zip(table.names[1:], columns, strict=True)
+        if arm in arms
+    )
+    names, left_out = ["arm", *filter(None, labels)], sorted({*table.names[1:]} - {"", *arms})
+    cells = ", ".join(f"c{at}" for at in range(len(names)))
+    relation = f"SELECT *, NULL::VARCHAR AS spare FROM (VALUES {values}) AS turned({cells})"
+    turned = Table(table.engine, table.name, names, ["VARCHAR"] * len(names), relation, len(arms))
+    turned.encoding, turned.decimal, turned.unit = table.encoding, table.decimal, "arm"
+    turned.remarks = [
+        f"The column {name!r} is not taken for an arm (--arms can bring it back)." for name in left_out
+    ]
+    return turned if arms else table
+
+
+def find_sides(table: Table, found: Found, used: Collection[int], options: Mapping[str, Any]) -> Sides:
+    if found["arm"] or found["event"] or not all("total" in plain(table.names[at]) for at in found["reward"]):
+        return {}
+    free = {
+        name: at for at, name in enumerate(table.names) if at not in used and not re.match("$|Unnamed", name)
+    }
+    if len(sides := _named(free, options)) < 2 and not (
+        found["reward"] or any(map(options.get, ("reward", "amount")))
+    ):
         sides = _flags(table, free, options)
     return sides if len(sides) > 1 else {}
 
 
-def _named(free: Mapping[str, int]) -> Sides:
-    """Columns such as "A views" and "A clicks"."""
-    sides: Sides = {}
+def _named(free: Mapping[str, int], options: Mapping[str, Any]) -> Sides:
+    """Columns such as "A views" and "A clicks". Either end of a name may be the arm's."""
+    rests: dict[str, dict[str, int]] = defaultdict(dict)
     for name, at in free.items():
-        for form in (rf"(?P<arm>.+?){BREAK}(?P<word>[^\W_]+)", rf"(?P<word>[^\W_]+){BREAK}(?P<arm>.+?)"):
-            parts = re.fullmatch(form + r"\W*", name)
-            for role in ("trials", "reward"):
-                if (
-                    parts
-                    and plain(parts["word"]) in USUAL[role].split()
-                    and not re.match(NO_ARM, parts["arm"])
-                ):
-                    sides.setdefault(parts["arm"], {}).setdefault(role, at)
-    most = max((len(columns) for columns in sides.values() if "reward" in columns), default=0)
-    return {arm: columns for arm, columns in sides.items() if "reward" in columns and len(columns) == most}
+        for gap in re.finditer(r"[\W_]+|(?<=[a-z])(?=[A-Z])", bare := name[:200].rstrip(")]")):
+            left, right = bare[: gap.start()], bare[gap.end() :]
+            rests[left][right] = rests[right][left] = at
+    sides: Sides = {}
+    for arm, columns in rests.items():
+        if arm and not re.fullmatch(DERIVED, arm) and (found := match(list(columns), options))["reward"]:
+            own = {role: [*columns.values()][at] for role in ("trials", "reward") for at in found[role]}
+            if own not in sides.values():
+                sides[arm] = own
+    return {arm: own for arm, own in sides.items() if len(own) == max(map(len, sides.values()))}
 
 
 def _flags(table: Table, free: Mapping[str, int], options: Mapping[str, Any]) -> Sides:
@@ -58,19 +87,12 @@ def _flags(table: Table, free: Mapping[str, int], options: Mapping[str, Any]) ->
     return {name: {"reward": free[name]} for name in names}
 
 
-def _turned(table: Table, free: Mapping[str, int], rows_named_by: Sequence[int]) -> Sides:
-    """A column for each arm, with a row for its views and one for its clicks."""
-    rows = list(filter(any, zip(*(table.sample[at] for at in rows_named_by), strict=True)))
-    counts = {name: at for name, at in free.items() if sum(x[:1].isdigit() for x in table.sample[at]) > 1}
-    return {name: {"trials": at} for name, at in counts.items()} if len(set(rows)) == len(rows) else {}
-
-
-def stacked(arms: Mapping[str, Mapping[str, Cell]]) -> dict[str, Cell]:
+def stacked(table: Table, sides: Sides) -> dict[str, Cell]:
     """The cells of a row for each arm."""
-    listed = ", ".join(map(literal, arms))
+    listed = ", ".join(map(literal, sides))
     cells = {"arm": Cell(f"unnest([{listed}]::ENUM({listed})[])", "ENUM")}
-    for role in next(iter(arms.values())):
-        own = [each[role] for each in arms.values()]
-        kind = "VARCHAR" if len({cell.type for cell in own}) > 1 else own[0].type
-        cells[role] = Cell(f"unnest([{', '.join(f'({cell.sql})::{kind}' for cell in own)}])", kind)
+    for role in next(iter(sides.values())):
+        columns = [own[role] for own in sides.values()]
+        kind = "VARCHAR" if len({table.types[at] for at in columns}) > 1 else table.types[columns[0]]
+        cells[role] = Cell(f"unnest([{', '.join(f'c{at}::{kind}' for at in columns)}])", kind)
     return cells
