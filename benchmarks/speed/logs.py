@@ -25,6 +25,16 @@ TOTALS = """
 ISO = "%Y-%m-%dT%H:%M:%SZ"
 VISITS = f"SELECT row_number() OVER () AS id, * FROM ({IMPRESSIONS})"
 EVENTS = f"SELECT time, id, arm, ['view', 'click'][1 + reward] AS event FROM ({VISITS})"
+BARE_CLICKS = f"""
+    SELECT time, id, CASE WHEN event = 'view' THEN arm END AS arm, event
+    FROM (SELECT time, id, arm, unnest(['view', 'click'][:1 + reward]) AS event FROM ({VISITS}))
+"""
+NESTED = f"SELECT time, id, event, json_object('variant', arm, 'page', id % 9) AS properties FROM ({EVENTS})"
+METRICS = f"""
+    SELECT time, arm, 'hero' AS experiment, unnest(['views', 'clicks']) AS metric,
+        unnest([trials, reward]) AS n
+    FROM ({TOTALS}) WHERE trials % 2 = 0
+"""
 COLUMNS = (
     "SELECT "
     + ", ".join(f"(hash(i, {n}) % 100 < 3)::INTEGER AS ad_{n}" for n in range(4))
@@ -68,6 +78,15 @@ FILES = [
         "arm, count(*), sum(reward)",
     ),
     ("events", ["events.csv"], EVENTS, ISO, "time::DATE, arm, event, count(*)"),
+    ("events, with no arm on clicks", ["bare.csv"], BARE_CLICKS, ISO, "time::DATE, arm, event, count(*)"),
+    (
+        "events with properties",
+        ["nested.csv"],
+        NESTED,
+        ISO,
+        "time::DATE, properties ->> 'variant', event, count(*)",
+    ),
+    ("a row per metric", ["metrics.csv"], METRICS, "", "time::DATE, arm, metric, sum(n)"),
     (
         "a file per arm",
         ["a.csv", "b.csv"],

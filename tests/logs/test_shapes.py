@@ -243,6 +243,7 @@ EXPORTS = {
     "an audience named All": "Variant,Audience,Visitors,Clicks\nA,All,1000,30\nB,All,1500,30\nB,New,500,10\n",
     "a query by outcome": "group,converted,cnt\nA,NULL,970\nA,1,30\nB,NULL,1960\nB,1,40\n",
     "a query with its rollup": "group,converted,n\nA,0,970\nA,1,30\nA,,1000\nB,0,1960\nB,1,40\nB,,2000\n",
+    "outcomes above a sum": "group,converted,n\nA,0,970\nA,1,30\nB,0,1960\nB,1,40\nTotal,2,3000\n",
     "numbered arms": "views_1,clicks_1,views_2,clicks_2\n1000,30,2000,40\n",
     "Google Ads' API": "segments.date,campaign.id,ad_group_ad.ad.id,metrics.impressions,metrics.clicks\n"
     "2024-05-01,7,11,1000,30\n2024-05-01,7,12,2000,40\n",

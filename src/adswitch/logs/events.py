@@ -38,7 +38,8 @@ def event_column(table: Table, keys: Sequence[str], options: Mapping[str, Any]) 
         ]
         fits = any(re.fullmatch("|".join(patterns), kind) for kind in kinds)
         is_arm = options.get("arm") and at in found["arm"]
-        if not is_arm and (fits or (keys[at].startswith("event") and not found["reward"])):
+        by_name = keys[at].startswith("event") or (re.match(METRIC, keys[at]) and not found["visitor"])
+        if not is_arm and (fits or (by_name and not found["reward"])):
             return (at,)
     return ()
 
@@ -63,7 +64,7 @@ def find_events(
             loosely = f"lower(trim(c{at}::VARCHAR)) = {literal(event.lower())}"
             found[role] = event, f"CASE c{at}::VARCHAR {known} ELSE {loosely} END"
         elif role not in spare:
-            held = ", ".join(map(repr, listed[:20]))
+            held = ", ".join(map(repr, listed[:20])) or "nothing"
             raise ValueError(f"name the event that counts with --{role}: {table.names[at]!r} holds {held}")
     return found
 

@@ -35,11 +35,11 @@ def is_numeric(sql_type: str) -> bool:
     )
 
 
-def are_flags(cells: Sequence[str]) -> bool:
-    """Whether they say yes or no, but for a few such as a footer's."""
-    flags = {"", "true", "false", "yes", "no", "y", "n", *_TRUE, *_FALSE}
-    others = sum(cell.lower() not in flags and not re.fullmatch("[01]([.,]0+)?", cell) for cell in cells)
-    return any(cells) and others <= len(cells) / 20
+def are_flags(cells: Sequence[str], but_for: float = 0.05) -> bool:
+    """Whether they say yes or no, but for a share such as a footer's."""
+    words = "|".join(("true", "false", "yes", "no", "y", "n", *_TRUE, *_FALSE))
+    flag = re.compile(rf"(?i)|[01０１]([.,]0+)?(e\+0+)?|{words}").fullmatch
+    return any(cells) and sum(not flag(cell) for cell in cells) <= but_for * len(cells)
 
 
 def _pattern(decimal: str) -> str:

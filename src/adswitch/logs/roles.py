@@ -71,7 +71,9 @@ def _settle_trials(found: Found, table: Table, keys: Sequence[str], options: Map
         cell for at in found["reward"] for cell in table.sample[at] if plain(cell) not in ("total", "null")
     ]
     # "Converted" tells an outcome, while "Conversions" counts, even if never beyond 1.
-    is_outcome = are_flags(cells) and not re.search("[^su]s$", reward) and not options.get("amount")
+    is_outcome = (
+        are_flags(cells, but_for=1 / 3) and not re.search("[^su]s$", reward) and not options.get("amount")
+    )
     tallies = [at for at, key in enumerate(keys) if re.fullmatch(TALLY, key) and at not in used(found)]
     tally = [*found["trials"], *tallies][:1]
     if tally and (found["event"] or is_outcome) and _is_grouped(table, found, tally[0]):

@@ -31,7 +31,7 @@ window.drawChart = (() => {
     const xaxis = { ...axis, showgrid: false, zeroline: false, nticks: Math.max(3, width / 130), tickangle: 0, title: { text: chart.x_title } };
     if (chart.clock) xaxis.type = "date";
     if (chart.ticks) Object.assign(xaxis, { tickformat: "d", dtick: Math.ceil((110 * chart.ticks.length) / width), tick0: 0, labelalias: { ...chart.ticks.map(shortened) } });
-    const yaxis = { ...axis, visible: !chart.plain, type: chart.log ? "log" : "linear", rangemode: "tozero", nticks: 6 };
+    const yaxis = { ...axis, visible: !chart.plain, type: chart.log ? "log" : "linear", minorloglabels: "complete", rangemode: "tozero", nticks: 6 };
     Object.assign(yaxis, chart.percent ? { tickformat: ".3~%", hoverformat: ".2%" } : { hoverformat: ",.4~r" }, chart.top && { range: [0, chart.top] });
     const mark = (x) => ({ type: "line", x0: x, x1: x, y0: 0, y1: 1, yref: "paper", line: { color: "#1c2330", width: 1, dash: "dot" } });
     return {
