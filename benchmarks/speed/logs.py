@@ -11,7 +11,7 @@ import duckdb
 
 from benchmarks.speed.timing import fastest, row
 
-HEADLINES = r"per impression"
+HEADLINES = r"per impression|no arm"
 IMPRESSIONS = """
     SELECT strftime(TIMESTAMP '2024-01-01' + to_seconds(i * 5184000 // {rows}), '{pattern}') AS time,
         ['red', 'green', 'blue'][1 + (hash(i) % 3)::INTEGER] AS arm, (hash(-i) % 100 < 3)::INTEGER AS reward
@@ -51,6 +51,11 @@ VISITORS = f"""
     FROM ({VISITS})
 """
 BY_DAY = "time::DATE, arm, count(*), sum(reward)"
+# No group-by can give those clicks their arms without a join.
+JOINED = """
+    time::DATE, seen, event, count(*)
+    FROM {log} JOIN (SELECT id, min(arm) AS seen FROM {log} GROUP BY id) USING (id)
+"""
 # What is measured, the files' names and rows, how their times are written, and what DuckDB selects.
 FILES = [
     ("CSV, a row per impression", ["iso.csv"], IMPRESSIONS, ISO, BY_DAY),
@@ -78,7 +83,7 @@ FILES = [
         "arm, count(*), sum(reward)",
     ),
     ("events", ["events.csv"], EVENTS, ISO, "time::DATE, arm, event, count(*)"),
-    ("events, with no arm on clicks", ["bare.csv"], BARE_CLICKS, ISO, "time::DATE, arm, event, count(*)"),
+    ("events, with no arm on clicks", ["bare.csv"], BARE_CLICKS, ISO, JOINED),
     (
         "events with properties",
         ["nested.csv"],
@@ -124,7 +129,8 @@ def bare(paths, selection):
     with duckdb.connect() as connection:
         connection.execute("SET enable_progress_bar = false")
         reader = f"read_{paths[0].suffix[1:]}({list(map(str, paths))})"
-        connection.execute(f"SELECT {selection} FROM {reader} GROUP BY ALL").fetchall()
+        query = selection.format(log=reader) if "FROM" in selection else f"{selection} FROM {reader}"
+        connection.execute(f"SELECT {query} GROUP BY ALL").fetchall()
 
 
 def measure(quick):
@@ -138,7 +144,7 @@ def measure(quick):
             paths = [write(folder / file, query, pattern, count // len(files)) for file in files]
             ours = fastest(lambda paths=paths: peaks.append(analyze(*paths)), repeats)
             theirs = fastest(partial(bare, paths, selection), repeats)
-            reference = "twice DuckDB's group-by, plus our start-up"
+            reference = f"twice DuckDB's {'join and ' * (selection == JOINED)}group-by, plus our start-up"
             rows.append(
                 row(f"`analyze`, {count:,} rows: {kind}", ours, reference, 2 * theirs + start_up, "s", 1)
             )
