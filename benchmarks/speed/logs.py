@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -143,7 +144,8 @@ def measure(quick):
         for kind, files, query, pattern, selection in FILES:
             paths = [write(folder / file, query, pattern, count // len(files)) for file in files]
             ours = fastest(lambda paths=paths: peaks.append(analyze(*paths)), repeats)
-            theirs = fastest(partial(bare, paths, selection), repeats)
+            with ProcessPoolExecutor(1) as other:  # As in `write`
+                theirs = other.submit(fastest, partial(bare, paths, selection), repeats).result()
             reference = f"twice DuckDB's {'join and ' * (selection == JOINED)}group-by, plus our start-up"
             rows.append(
                 row(f"`analyze`, {count:,} rows: {kind}", ours, reference, 2 * theirs + start_up, "s", 1)

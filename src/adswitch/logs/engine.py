@@ -63,7 +63,8 @@ def open_engine(timezone: str | None, progress: Progress | None) -> Iterator[Eng
             "memory_limit": "700MB",
             "threads": min(os.process_cpu_count() or 1, 8),  # Each needs buffers within that limit.
             "temp_directory": folder,
-            "disabled_optimizers": "join_order,build_side_probe_side",  # It takes a file for a small table.
+            # In a join, these take a file for a small table, and work out each cell's time many times over.
+            "disabled_optimizers": "join_order,build_side_probe_side,partial_aggregate_pushdown",
         }
         with duckdb.connect(config=config) as connection, ThreadPoolExecutor(1) as worker:
             connection.execute(f"SET TimeZone = {literal(timezone or 'UTC')}")
