@@ -416,3 +416,8 @@ def test_dates_come_before_hours_of_the_day_and_durations(name):
 def test_an_exposure_comes_before_a_page_view():
     log = events(visits()).replace("view", "experiment_viewed")
     assert totals_of(read_log(pd.concat([log, log.assign(action="page_view", group=None)]))) == EXPECTED
+
+
+def test_where_keeps_just_the_rows_with_that_value(read):
+    content = "new,A views,A clicks,B views,B clicks\n1,10,1,10,2\n1.0,10,1,10,2\n0,10,1,10,2\n,10,1,10,2\n"
+    assert totals_of(read(content, where={"new": 1})) == ([20, 20], [2, 4])
