@@ -20,8 +20,8 @@ def keep_wanted(table: Table, options: Mapping[str, Any]) -> None:
     for name, value in (options.get("where") or {}).items():
         at = position(name, table.names, "where")
         if value != ANY:
-            cell, wanted = f"trim(c{at}::VARCHAR)", literal(str(value).strip())
-            fits = rf"lower(regexp_replace({cell}, '^(\d+)[.,]0+$', '\1')) = lower({wanted}) OR {cell} = {wanted}"
+            cell, wanted = f"lower(trim(c{at}::VARCHAR))", f"lower({literal(str(value).strip())})"
+            fits = rf"{wanted} IN ({cell}, regexp_replace({cell}, '^(\d+)[.,]0+$', '\1'))"
             table.refine(f"WHERE {fits} OR (trim(concat(c{at}{arm})) = '' AND {bool(event)})")
             if not table.select(f"SELECT 1 AS found FROM raw WHERE {fits} LIMIT 1")["found"].size:
                 raise ValueError(f"no row has {value!r} as its {table.names[at]!r} (--where)")
