@@ -421,3 +421,7 @@ def test_an_exposure_comes_before_a_page_view():
 def test_where_keeps_just_the_rows_with_that_value(read):
     content = "new,A views,A clicks,B views,B clicks\n1,10,1,10,2\n1.0,10,1,10,2\n0,10,1,10,2\n,10,1,10,2\n"
     assert totals_of(read(content, where={"new": 1})) == ([20, 20], [2, 4])
+
+
+def test_an_arm_named_none_keeps_its_events_if_it_is_asked_for():
+    assert totals_of(read_log(events(visits()).replace("control", "None"), arms="None,test")) == EXPECTED

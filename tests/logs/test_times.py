@@ -158,3 +158,8 @@ def test_minutes_are_kept_where_they_matter(zone, read):
     first = "2024-05-14T03:30:00Z" if zone else "2024-05-14T09:00:00Z"
     assert read(content, period="15min").labels[0] == first
     assert read(content).trials[[0, -1], 0].tolist() == [1, 1]
+
+
+def test_weeks_as_ranges(read):
+    log = read(log_of('"May 6 - 12, 2024"', '"May 13 - 19, 2024"', '"May 20 - 26, 2024"'), year=2024)
+    assert log.labels == ["2024-05-06", "2024-05-13", "2024-05-20"]

@@ -52,8 +52,9 @@ def read_date(text: str, order: str) -> datetime.date | None:
     >>> read_date("14. Mai 24", "dmy")
     datetime.date(2024, 5, 14)
     """
-    if len(ends := re.split(r"\s+(?:[-–—]|to)\s+", text)) == 2 and read_date(ends[1], order):
-        return read_date(ends[0], order) or read_date(ends[1], order)  # A week, given as a range
+    ends = re.split(r"\s+(?:[-–—]|to)\s+", text)  # A week may be given as a range.
+    if len(ends) == 2 and (end := read_date(ends[0], order) or read_date(ends[1], order)):
+        return end
     with suppress(ValueError):
         return datetime.date.fromisoformat(text)
     numbers = re.findall(r"[0-9]+", text)

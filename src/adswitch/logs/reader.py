@@ -76,7 +76,7 @@ def _scans(tables: list[Table], options: LogOptions, decisions: bool) -> list[Sc
     for table, own_arm in zip(tables, _own_arms([Path(table.name) for table in tables]), strict=True):
         with blamed_on(table.name):
             scans.append(Scan(table, options, own_arm, decisions, one_user_in))
-    _find_missing_arms([scan for scan in scans if scan.shape.events and "visitor" in scan.shape.cells])
+    _find_missing_arms(scans, options.get("arms"))
     for scan in scans:
         with blamed_on(scan.table.name):
             try:
@@ -91,11 +91,13 @@ def _scans(tables: list[Table], options: LogOptions, decisions: bool) -> list[Sc
     return scans
 
 
-def _find_missing_arms(scans: list[Scan]) -> None:
+def _find_missing_arms(scans: list[Scan], wanted: object) -> None:
     """Many trackers write the arm on the view alone."""
+    scans = [scan for scan in scans if scan.shape.events and "visitor" in scan.shape.cells]
     scans = [scan for scan in scans if scan.shape.columns["arm"] != "each file"]
     earners = {*scan.totals["arm"][scan.totals["reward"] > 0].tolist() for scan in scans}
-    if nameless := [cell for cell in earners if not cell.strip() or re.fullmatch(NO_ARM, cell)]:
+    outside = {cell for cell in earners if re.fullmatch(NO_ARM, cell) and cell not in str(wanted or "")}
+    if nameless := outside | {cell for cell in earners if not cell.strip()}:
         lend_arms([(scan.table, scan.shape.cells) for scan in scans], nameless)
         for scan in scans:
             scan.total_again()

@@ -67,8 +67,8 @@ def _check_losses(set_aside: Sequence[SetAside], sums: Columns, columns: Mapping
     # Rewards above 1 in many rows are totals, whose column of trials went unrecognised.
     totalled = sum(group.rows for group in faulty if group.reason == TOO_MUCH and "trials" not in columns)
     mistaken = sum(group.rows for group in faulty) > max(rows, 10) or totalled > max(rows / 10, 3)
-    lost = sum(group.reward for group in set_aside if group.reason != TOTAL_ROW)
-    unrewarded = not sums["reward"].any() and lost > min(rows / 2, 10)
+    lost = [group for group in set_aside if group.reason != TOTAL_ROW and group.reward > 0]
+    unrewarded = not sums["reward"].any() and sum(group.rows for group in lost) > max(min(rows / 2, 10), 1)
     if mistaken or unrewarded or not rows:
         worst = max(faulty or set_aside, key=lambda group: group.rows)
         taken = ", ".join(f"--{role} {name!r}" for role, name in columns.items() if role != "visitor")
