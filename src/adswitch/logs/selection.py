@@ -15,9 +15,11 @@ ANY = "*"
 
 def keep_wanted(table: Table, options: Mapping[str, Any]) -> None:
     """Apply --where. A reward with neither that cell nor an arm stays, since it may be any experiment's."""
+    if not (where := options.get("where")):
+        return
     event = event_column(table, list(map(plain, table.names)), options)
     arm = "".join(f", c{at}" for at in match(table.names, options, event)["arm"])
-    for name, value in (options.get("where") or {}).items():
+    for name, value in where.items():
         at = position(name, table.names, "where")
         if value != ANY:
             cell, wanted = f"lower(trim(c{at}::VARCHAR))", f"lower({literal(str(value).strip())})"
