@@ -6,6 +6,7 @@ import io
 import json
 import os
 import re
+from operator import methodcaller
 
 import openpyxl
 import pandas as pd
@@ -31,6 +32,8 @@ FORMS = {
     "tabs": table("\t"),
     "semicolons": table(";"),
     "bars": table("|"),
+    "spaces": table(" ").replace("Größe L", '"Größe L"'),
+    "runs of spaces": "May\n " + table("   ").replace("Größe L", '"Größe L"'),
     "spaces after commas": table(", "),
     "all quoted": re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN),
     "CRLF": CLEAN.replace("\n", "\r\n"),
@@ -184,6 +187,23 @@ def test_json_with_many_keys_rare_keys_and_a_byte_order_mark(save):
         assert_clean(read_log(save("\ufeff" + lines)))
 
 
+@pytest.mark.parametrize(
+    "document",
+    [
+        *(methodcaller("to_json", orient=orient) for orient in ("columns", "index", "split", "table")),
+        lambda frame: json.dumps(frame.to_dict("list")),
+        lambda frame: json.dumps({"errors": [], "data": frame.to_dict("records"), "paging": {"next": 2}}),
+        lambda frame: json.dumps([{"": 1} | record for record in frame.to_dict("records")]),
+    ],
+)
+def test_json_that_holds_all_rows_in_one_value(document, frame, read):
+    assert_clean(read(document(frame.astype({"date": str}))))
+
+
+def test_a_lone_record_is_a_row_even_if_it_holds_a_list(read):
+    assert read('{"arm": "A", "reward": 1, "items": [{"arm": "B", "reward": 0}]}').arms == ("A",)
+
+
 def test_a_machine_with_many_cores_stays_within_the_memory_limit(monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
     with open_engine(None, None) as engine:
@@ -270,7 +290,7 @@ def test_rewards_as_words(read):
         (table(header=("date", "what", "impressions", "clicks")), {}, "--arm"),
         (CLEAN, {"timezone": "PST", "period": "hour"}, "unknown --timezone"),
         (CLEAN + '2024-05-16,"Café,5,1\n', {}, "quotation mark"),
-        (table(header=("date", "arm", "seen", "clicks")), {}, "more reward than trials.*no --trials"),
+        (table(header=("date", "arm", "seen", "clicks")), {}, "look like totals.*--trials 'seen'"),
         (table(header=("date", "arm", "clicks", "clicks")), {}, "two columns are named 'clicks'"),
         (CLEAN, {"reward": "clicks", "trials": "clicks"}, "two options"),
         (CLEAN.replace("Café,20007", '"Café,20007'), {}, "line 4 has a quotation mark"),

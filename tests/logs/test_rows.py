@@ -164,3 +164,8 @@ def test_names_that_differ_in_case_and_ran_side_by_side_are_a_question(read):
         read(content)
     assert read(content, arms="Café,CAFÉ").arms == ("Café", "CAFÉ")
     assert read(content, arms="Café").trials[0].tolist() == [40_000]
+
+
+def test_one_large_row_cannot_take_all_the_rewards_with_it(read):
+    with pytest.raises(ValueError, match="no reward could be used"):
+        read("ad,impressions,clicks\nA,100,0\nB,100,0\n,100000,900\n")

@@ -63,7 +63,26 @@ def with_misses(rows):
     ]
 
 
+def last_actions(rows, otherwise):
+    return rows[["date", "group"]].assign(user=rows.id, action=np.where(rows.converted, "click", otherwise))
+
+
+def with_labels_once(rows):
+    days = daily(rows)
+    return days.assign(date=days.date.mask(days.date.duplicated()))
+
+
 SHAPES = {
+    "users with their last actions": lambda rows: last_actions(rows, "view"),
+    "users with an action or none": lambda rows: last_actions(rows, "none"),
+    "a date for each group of rows": with_labels_once,
+    "arms by outcome": lambda rows: pd.crosstab(rows.group, rows.converted).reset_index(),
+    "days on their side": lambda rows: (
+        daily(rows)
+        .melt(["date", "group"])
+        .pivot(index=["date", "variable"], columns="group", values="value")
+        .reset_index()
+    ),
     "a row per user": lambda rows: rows.drop(columns="date"),
     "users with their page views": lambda rows: rows.drop(columns="date").assign(page_views=7),
     "users with their dates and sessions": lambda rows: rows.assign(sessions=3),
@@ -240,6 +259,9 @@ EXPORTS = {
     "B,desktop,1500,30\nB Total,,2000,40\nGrand Total,,3000,70\n",
     "a breakdown with its sums": "Variant,Device,Visitors,Clicks\nA,phone,1000,30\nA,All,1000,30\n"
     "B,phone,500,10\nB,desktop,1500,30\nB,All,2000,40\n",
+    "arms that are written once": "Variant,Device,Visitors,Clicks\nA,phone,600,10\n,desktop,400,20\n"
+    "B,phone,500,10\n,desktop,1500,30\n,,3000,70\n",
+    "traffic with no arm": "Variant,Source,Visitors,Clicks\nA,mail,1000,30\nB,mail,2000,40\n,direct,900,9\n",
     "an audience named All": "Variant,Audience,Visitors,Clicks\nA,All,1000,30\nB,All,1500,30\nB,New,500,10\n",
     "a query by outcome": "group,converted,cnt\nA,NULL,970\nA,1,30\nB,NULL,1960\nB,1,40\n",
     "a query with its rollup": "group,converted,n\nA,0,970\nA,1,30\nA,,1000\nB,0,1960\nB,1,40\nB,,2000\n",
@@ -283,6 +305,7 @@ EXPECTED = tuple(totals(visits())[column].tolist() for column in ("impressions",
         ("timestamp", lambda rows: rows.id.map(lambda id: f"{id % 60:02}:{id % 59:02}.5")),
         ("time", lambda rows: rows.id.map(lambda id: id * 37 % 100 + 0.25)),
         ("timestamp", lambda rows: rows.date.where(rows.group == "test")),
+        ("time", lambda rows: np.random.default_rng(0).exponential(60, len(rows)).astype(int)),
         ("converted_at", lambda rows: rows.date.where(rows.converted == 1)),
     ],
 )
@@ -425,3 +448,59 @@ def test_where_keeps_just_the_rows_with_that_value(read):
 
 def test_an_arm_named_none_keeps_its_events_if_it_is_asked_for():
     assert totals_of(read_log(events(visits()).replace("control", "None"), arms="None,test")) == EXPECTED
+
+
+def test_an_arm_is_not_asked_for_by_a_part_of_another_name():
+    log = events(visits()).replace("control", "banana")
+    log["group"] = log.group.where(log.action == "view", "nan")
+    assert totals_of(read_log(log, arms="banana,test")) == EXPECTED
+
+
+def test_tests_whose_names_are_written_once_are_not_mixed(read):
+    content = "test,arm,device,views,clicks\n" + "".join(
+        f"{test},A,phone,10,{clicks}\n,,desktop,10,1\n,B,phone,10,2\n,,desktop,10,2\n"
+        for test, clicks in (("hero", 1), ("price", 5))
+    )
+    with pytest.raises(ValueError, match="several tests"):
+        read(content)
+    assert totals_of(read(content, where={"test": "price"})) == ([20, 20], [6, 4])
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda rows: outcomes(rows).rename(columns={"users": "nb"}),
+        lambda rows: events(rows).groupby(["date", "group", "action"]).size().reset_index(name="nb"),
+        lambda rows: totals(rows).rename(columns={"impressions": "nb"}),
+    ],
+)
+def test_a_count_with_an_unusual_name_is_asked_for(shape):
+    with pytest.raises(ValueError, match="--trials 'nb'"):
+        read_log(shape(visits()))
+    assert totals_of(read_log(shape(visits()), trials="nb")) == EXPECTED
+
+
+def test_trials_none_makes_each_row_one_trial(read):
+    content = "arm,clicked,age,views\nA,0,31,9\nA,1,42,8\nB,0,25,7\nB,1,58,6\n"
+    assert totals_of(read(content, trials="none")) == ([2, 2], [1, 1])
+    assert read_log(events(visits()), trials="none").trials.sum() == len(events(visits()))
+
+
+def test_views_stay_the_trials_of_shuffled_events_and_of_numbered_ones():
+    log = events(visits(count=100_000))
+    for frame in (
+        log.sample(frac=1, random_state=0).rename(columns={"id": "user"}),
+        log.assign(id=range(len(log))),
+    ):
+        assert read_log(frame).trials.sum() == 100_000
+
+
+def test_an_arm_that_is_an_object_goes_by_its_name():
+    rows = visits()
+    variants = [json.dumps({"name": arm, "slot": at % 3}) for at, arm in enumerate(rows.pop("group"))]
+    assert totals_of(read_log(rows.assign(variant=variants))) == EXPECTED
+
+
+def test_steps_may_come_in_any_order():
+    rows = visits().drop(columns="date").assign(time=lambda rows: rows.id // 28)
+    assert len(read_log(rows.sample(frac=1, random_state=0)).labels) == 100

@@ -29,9 +29,7 @@ _OPTIONS = (
         "--reward", metavar="COLUMN", help="What it earned, at most 1 a trial; or an event that counts."
     ),
     click.option("--amount", metavar="COLUMN", help="In place of --reward: money, in any unit."),
-    click.option(
-        "--trials", metavar="COLUMN", help="How often it was shown. Without one, each row is one trial."
-    ),
+    click.option("--trials", metavar="COLUMN", help="How often it was shown; 'none' for one trial a row."),
     click.option("--probability", metavar="COLUMN", help="The chance with which the arm was chosen."),
     click.option("--context", metavar="A,B", help="Columns that hold visitors' attributes."),
     click.option("--arms", metavar="A,B", help="Read these arms only."),

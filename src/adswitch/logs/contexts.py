@@ -6,7 +6,7 @@ import numpy as np
 
 from adswitch.logs.engine import Columns
 from adswitch.logs.log import ContextColumn
-from adswitch.logs.numbers import number_sql
+from adswitch.logs.numbers import label_sql, number_sql
 from adswitch.logs.rows import Rows
 
 MOST_VALUES = 1000  # of one attribute; rarer ones count as missing
@@ -14,7 +14,7 @@ MISSING = "('', 'null', 'none', 'nan', 'n/a', '#n/a', '(not set)')"
 
 
 def _text(rank: int) -> str:
-    return rf"regexp_replace(trim(context{rank}_cell::VARCHAR), '^(\d+)[.,]0$|^''([=+@-].*)', '\1\2')"
+    return rf"regexp_replace({label_sql(f'context{rank}_cell')}, '^''([=+@-])', '\1')"
 
 
 def _key(rank: int) -> str:

@@ -1,5 +1,6 @@
 """DuckDB, kept off the network, within a memory limit, and interruptible."""
 
+import glob
 import os
 import tempfile
 from collections.abc import Iterator
@@ -21,6 +22,11 @@ _NAMES = count()
 
 def literal(text: str) -> str:
     return "'" + text.replace("\0", "").replace("'", "''") + "'"
+
+
+def file_literal(path: Path) -> str:
+    """DuckDB takes a path for a pattern, and one that is not absolute perhaps for a URL."""
+    return literal(glob.escape(str(path.absolute())))
 
 
 def identifier(name: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from adswitch.logs.engine import literal
 from adswitch.logs.header import EVENT_COLUMNS, match, plain
+from adswitch.logs.options import NONE
 from adswitch.logs.table import Cell, Table
 
 # What such a column may hold, likeliest first.
@@ -21,6 +22,7 @@ REWARDS = (
 )
 METRIC = "metric|measure|variable"  # Such a column names the figure in each row.
 COUNT = "(event)?count|n|users"  # Such a column counts a row's events.
+ROWS_TO_RETURN = 200_000  # Within these, some visitor has a second event, even in a shuffled log.
 
 
 def event_column(table: Table, keys: Sequence[str], options: Mapping[str, Any]) -> tuple[int, ...]:
@@ -31,10 +33,11 @@ def event_column(table: Table, keys: Sequence[str], options: Mapping[str, Any]) 
     for at in (keys.index(name) for name in EVENT_COLUMNS.split() if name in keys):
         # Beside a column of rewards, "display" is more likely a kind of ad.
         kinds = {plain(cell) for cell in table.sample[at]} - ({"display"} if found["reward"] else set())
-        # A log that is sorted by event may begin with its clicks.
+        # A log that is sorted by event may begin with its clicks, and a row per visitor needs no views.
+        may_lack_views = len(kinds) == 1 or bool(found["visitor"] and not found["reward"])
         patterns = [
-            *(VIEWS if wanted in ("", *keys) else [wanted]),
-            *REWARDS * (len(kinds) == 1 and not re.match(METRIC, keys[at])),
+            *(VIEWS if wanted in ("", NONE, *keys) else [wanted]),
+            *REWARDS * (may_lack_views and not re.match(METRIC, keys[at])),
         ]
         fits = any(re.fullmatch("|".join(patterns), kind) for kind in kinds)
         is_arm = options.get("arm") and at in found["arm"]
@@ -67,6 +70,18 @@ def find_events(
             held = ", ".join(map(repr, listed[:20])) or "nothing"
             raise ValueError(f"name the event that counts with --{role}: {table.names[at]!r} holds {held}")
     return found
+
+
+def has_a_row_per_visitor(table: Table, visitor: int, event: int) -> bool:
+    """Then a row has what its visitor did last, and those who clicked have no row for their view."""
+    if plain(table.names[visitor]) == "id":  # It may number the events.
+        return False
+    found = table.select(f"""
+        SELECT count(DISTINCT who) = count(who) AND count(who) > greatest(50, count(*) * 0.9)
+            AND count(DISTINCT what) > 1 AS so
+        FROM (SELECT c{visitor} AS who, concat(c{event}) AS what FROM raw LIMIT {ROWS_TO_RETURN})
+    """)
+    return bool(found["so"][0])
 
 
 def lend_arms(tables: Sequence[tuple[Table, Mapping[str, Cell]]], nameless: Collection[str]) -> None:

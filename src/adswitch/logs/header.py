@@ -101,6 +101,10 @@ def match(names: Sequence[str], options: Mapping[str, Any], taken: Collection[in
     return found
 
 
+def used(found: Found) -> list[int]:
+    return [*positions for role, positions in found.items() if role not in ("outcome", "test")]
+
+
 def _positions(wanted: Sequence[str], names: Sequence[str]) -> tuple[int, ...]:
     return tuple(map(names.index, wanted)) if all(name in names for name in wanted) else ()
 

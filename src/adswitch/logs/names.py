@@ -10,6 +10,7 @@ import numpy as np
 
 from adswitch.logs.engine import Columns
 from adswitch.logs.log import pick_arms
+from adswitch.logs.numbers import WHOLE
 
 # What spreadsheets and ad platforms write beside a sum. "Total Care" and "Colgate Total" are arms.
 TOTAL = r"(?i)(grand |sub-?)?totals?( *[:(].*)?|summe|gesamt|gesamtergebnis|totale"
@@ -27,7 +28,7 @@ def spelling(cell: str) -> str:
 
 def _key(name: str) -> str:
     """Names that differ only in spacing, width or case, or by a decimal 0 are the same."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", " ".join(unicodedata.normalize("NFKC", name).casefold().split()))
+    return re.sub(WHOLE, r"\1", " ".join(unicodedata.normalize("NFKC", name).casefold().split()))
 
 
 class Names(NamedTuple):

@@ -10,23 +10,11 @@ _SPACES = " \u00a0\u202f\u2009"
 _CURRENCIES = "$€£¥₹₩₽₺"
 _CODES = r"\b(USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|BRL|PLN|SEK|NOK|DKK|kr)\b|\b(US|R|C|A)\$|zł"
 
+WHOLE = r"^(\d+)[.,]0+$"  # A column with a gap has had its whole numbers written like 1.0.
+
 # Words for an outcome, and spreadsheets' truth values in other languages. DuckDB reads the English ones.
-_TRUE: tuple[str, ...] = (
-    "wahr",
-    "vrai",
-    "verdadero",
-    "verdadeiro",
-    "vero",
-    "waar",
-    "ja",
-    "oui",
-    "sí",
-    "sì",
-    "sim",
-)
-_TRUE += ("converted", "clicked", "success")
-_FALSE: tuple[str, ...] = ("falsch", "faux", "falso", "onwaar", "nein", "nee", "non", "não")
-_FALSE += ("not converted", "not_converted", "not clicked", "not_clicked", "failure", "fail")
+_TRUE = "wahr|vrai|verdadeiro|verdadero|vero|waar|ja|oui|s[íì]|sim|converted|clicked|success"
+_FALSE = "falsch|faux|falso|onwaar|nein|nee|non|não|not[ _](converted|clicked)|fail(ure)?"
 
 
 def is_numeric(sql_type: str) -> bool:
@@ -37,8 +25,7 @@ def is_numeric(sql_type: str) -> bool:
 
 def are_flags(cells: Sequence[str], but_for: float = 0.05) -> bool:
     """Whether they say yes or no, but for a share such as a footer's."""
-    words = "|".join(("true", "false", "yes", "no", "y", "n", *_TRUE, *_FALSE))
-    flag = re.compile(rf"(?i)|[01０１]([.,]0+)?(e\+0+)?|{words}").fullmatch
+    flag = re.compile(rf"(?i)|[01０１]([.,]0+)?(e\+0+)?|true|false|yes|no|y|n|{_TRUE}|{_FALSE}").fullmatch
     return any(cells) and sum(not flag(cell) for cell in cells) <= but_for * len(cells)
 
 
@@ -66,7 +53,7 @@ def number_sql(column: str, sql_type: str, decimal: str, kind: Literal["click", 
     spelled = (
         f"CASE WHEN regexp_full_match({bare}, {literal(_pattern(decimal))}) "
         f"THEN try_cast({digits} AS DOUBLE){scale} "
-        f"WHEN lower({bare}) IN {_TRUE} THEN 1 WHEN lower({bare}) IN {_FALSE} THEN 0 "
+        f"WHEN lower({bare}) SIMILAR TO '{_TRUE}' THEN 1 WHEN lower({bare}) SIMILAR TO '{_FALSE}' THEN 0 "
         f"ELSE try_cast({bare} AS BOOLEAN)::DOUBLE END"
     )
     # Outside a CASE, DuckDB would work out the slow branch's repeated parts for every row.
@@ -74,6 +61,11 @@ def number_sql(column: str, sql_type: str, decimal: str, kind: Literal["click", 
         f"{text} WHEN '0' THEN 0 WHEN '1' THEN 1" if kind == "click" else f"WHEN {text} IS NULL THEN NULL"
     )
     return f"CASE {shortcut} ELSE coalesce({quick}, {spelled}) END"
+
+
+def label_sql(cell: str) -> str:
+    """A cell as text that is compared with others."""
+    return rf"regexp_replace(trim({cell}::VARCHAR), '{WHOLE}', '\1')"
 
 
 def doubtful_sql(text: str, value: str) -> str:

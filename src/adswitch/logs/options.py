@@ -7,7 +7,7 @@ from zoneinfo import available_timezones
 from adswitch import checks
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
-NO_TIME = "none"  # as --time
+NONE = "none"  # as --time or --trials
 
 
 class LogOptions(TypedDict, total=False):

@@ -1,22 +1,23 @@
 """The one reader behind every command."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
 from adswitch.logs.dates import AmbiguousDatesError
 from adswitch.logs.engine import Engine, open_engine
 from adswitch.logs.events import lend_arms
+from adswitch.logs.layouts import fill_labels, upright
 from adswitch.logs.log import Decisions, Log
 from adswitch.logs.names import NO_ARM
-from adswitch.logs.options import NO_TIME, LogOptions, checked
+from adswitch.logs.options import NONE, LogOptions, checked
 from adswitch.logs.scan import Scan
 from adswitch.logs.selection import keep_wanted
 from adswitch.logs.soundness import NoTimesError
 from adswitch.logs.sources import Sources, blamed_on, open_sources
 from adswitch.logs.table import Table
 from adswitch.logs.totals import Totals
-from adswitch.logs.wide import upright
 from adswitch.progress import Progress
 
 SAMPLED_ROWS = 50_000  # About this many show how alike one user's rows are.
@@ -56,9 +57,9 @@ def _total(engine: Engine, sources: Sources, options: LogOptions, decisions: boo
     except NoTimesError as error:
         if any(scan.shape.totalled for scan in scans):  # They could be subtotals, or running totals.
             raise ValueError(
-                f"{error}: give --time {NO_TIME} to read it as one plain test, or name the time with --time"
+                f"{error}: give --time {NONE} to read it as one plain test, or name the time with --time"
             ) from None
-        totals = Totals(_scans(tables, options | {"time": NO_TIME}, decisions), options)
+        totals = Totals(_scans(tables, options | {"time": NONE}, decisions), options)
         totals.provenance.remarks.append(f"{error}, so the log is read without times.")
         return totals
 
@@ -66,6 +67,7 @@ def _total(engine: Engine, sources: Sources, options: LogOptions, decisions: boo
 def _prepared(table: Table, options: LogOptions) -> Table:
     with blamed_on(table.name):
         table.unfold()
+        fill_labels(table, options)
         keep_wanted(table, options)
         return upright(table, options)
 
@@ -91,12 +93,13 @@ def _scans(tables: list[Table], options: LogOptions, decisions: bool) -> list[Sc
     return scans
 
 
-def _find_missing_arms(scans: list[Scan], wanted: object) -> None:
+def _find_missing_arms(scans: list[Scan], wanted: str | Sequence[object] | None) -> None:
     """Many trackers write the arm on the view alone."""
     scans = [scan for scan in scans if scan.shape.events and "visitor" in scan.shape.cells]
     scans = [scan for scan in scans if scan.shape.columns["arm"] != "each file"]
     earners = {*scan.totals["arm"][scan.totals["reward"] > 0].tolist() for scan in scans}
-    outside = {cell for cell in earners if re.fullmatch(NO_ARM, cell) and cell not in str(wanted or "")}
+    asked = {str(name).strip() for name in (wanted.split(",") if isinstance(wanted, str) else wanted or ())}
+    outside = {cell for cell in earners - asked if re.fullmatch(NO_ARM, cell)}
     if nameless := outside | {cell for cell in earners if not cell.strip()}:
         lend_arms([(scan.table, scan.shape.cells) for scan in scans], nameless)
         for scan in scans:

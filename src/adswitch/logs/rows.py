@@ -9,7 +9,7 @@ import numpy as np
 from adswitch.logs.engine import Columns, literal
 from adswitch.logs.log import SetAside
 from adswitch.logs.names import TOTAL, TOTAL_ROW
-from adswitch.logs.numbers import doubtful_sql, is_numeric, number_sql
+from adswitch.logs.numbers import doubtful_sql, is_numeric, label_sql, number_sql
 from adswitch.logs.shapes import Shape
 from adswitch.logs.table import Cell, Table
 from adswitch.logs.times import NO_HOUR, Times, time_text
@@ -58,7 +58,7 @@ class Rows:
     @property
     def _arm(self) -> str:
         if self.shape.cells["arm"].type in ("FLOAT", "DOUBLE"):  # pandas, given ids with a gap among them
-            return r"coalesce(regexp_replace(arm_cell::VARCHAR, '\.0$', ''), '')"
+            return f"coalesce({label_sql('arm_cell')}, '')"
         return "coalesce(arm_cell::VARCHAR, '')"
 
     @property

@@ -8,6 +8,7 @@ from typing import Any
 from adswitch.logs.engine import Columns, literal
 from adswitch.logs.events import event_column
 from adswitch.logs.header import match, plain, position
+from adswitch.logs.numbers import label_sql
 from adswitch.logs.table import Table
 
 ANY = "*"
@@ -22,8 +23,7 @@ def keep_wanted(table: Table, options: Mapping[str, Any]) -> None:
     for name, value in where.items():
         at = position(name, table.names, "where")
         if value != ANY:
-            cell, wanted = f"lower(trim(c{at}::VARCHAR))", f"lower({literal(str(value).strip())})"
-            fits = rf"{wanted} IN ({cell}, regexp_replace({cell}, '^(\d+)[.,]0+$', '\1'))"
+            fits = f"lower({label_sql(f'c{at}')}) = lower({label_sql(literal(str(value)))})"
             table.refine(f"WHERE {fits} OR (trim(concat(c{at}{arm})) = '' AND {bool(event)})")
             if not table.select(f"SELECT 1 AS found FROM raw WHERE {fits} LIMIT 1")["found"].size:
                 raise ValueError(f"no row has {value!r} as its {table.names[at]!r} (--where)")

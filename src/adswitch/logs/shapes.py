@@ -8,11 +8,11 @@ from typing import Any
 from adswitch.logs import wide
 from adswitch.logs.dates import is_date
 from adswitch.logs.engine import literal
-from adswitch.logs.events import METRIC, find_events
-from adswitch.logs.header import AMOUNTS, TRIMMINGS, Found, context_columns, match, plain, refusal
+from adswitch.logs.events import METRIC, find_events, has_a_row_per_visitor
+from adswitch.logs.header import AMOUNTS, TRIMMINGS, Found, context_columns, match, plain, refusal, used
 from adswitch.logs.numbers import are_flags, number_sql
-from adswitch.logs.options import NO_TIME
-from adswitch.logs.roles import find_roles, used
+from adswitch.logs.options import NONE
+from adswitch.logs.roles import find_roles
 from adswitch.logs.selection import subtotals_sql
 from adswitch.logs.table import Cell, Table
 
@@ -57,7 +57,7 @@ def shape_of(table: Table, options: Mapping[str, Any], own_arm: str) -> Shape:
         shape.subtotals = subtotals_sql(table, found["trials"][0], [*found["arm"], *found["time"]])
     _settle_money(shape, table, found, options)
     if found["event"]:
-        _count_events(shape, table, found["event"][0], options)
+        _count_events(shape, table, found, options)
     elif found["outcome"]:
         _count_outcomes(shape, table.sample[found["outcome"][0]])
     if missing := [role for role in ("arm", "reward") if role not in cells]:
@@ -74,7 +74,11 @@ def _check_named(found: Found, table: Table, options: Mapping[str, Any]) -> None
     """In a log of events, an option may name one of those."""
     for option in ("time", "arm", "probability", *["trials", "reward", "amount"] * (not found["event"])):
         wanted = options.get(option)
-        if wanted and not found.get(option, found["reward"]) and (option, wanted) != ("time", NO_TIME):
+        if (
+            wanted
+            and not found.get(option, found["reward"])
+            and not (wanted == NONE and option in ("time", "trials"))
+        ):
             raise refusal(f"no column is named {wanted!r} (--{option})", table.names)
 
 
@@ -112,17 +116,24 @@ def _count_outcomes(shape: Shape, outcomes: Sequence[str]) -> None:
     shape.columns["reward"], shape.events = f"{shape.columns['trials']} where {shape.columns['reward']}", True
 
 
-def _count_events(shape: Shape, table: Table, at: int, options: Mapping[str, Any]) -> None:
+def _count_events(shape: Shape, table: Table, found: Found, options: Mapping[str, Any]) -> None:
     """Views are trials. The reward is one kind of event, or a column that an option names."""
-    cells, chosen = shape.cells, options.get("reward") or options.get("amount")
-    named = {"trials": None if match(table.names, options)["trials"] else options.get("trials")}
-    named |= {} if chosen and "reward" in cells else {"reward": chosen}
+    cells, [at], chosen = shape.cells, found["event"], options.get("reward") or options.get("amount")
+    named = {} if chosen and "reward" in cells else {"reward": chosen}
     if "trials" not in cells and re.match(METRIC, plain(table.names[at])):
         raise refusal(
             "cannot tell which column holds the metrics' values: name it with --trials", table.names
         )
+    views = None if match(table.names, options)["trials"] else options.get("trials")
+    if (
+        found["visitor"]
+        and not (views or found["trials"])
+        and has_a_row_per_visitor(table, found["visitor"][0], at)
+    ):
+        shape.remarks.append("No visitor has two rows, so each row is a trial. --trials can name an event.")
+    elif views != NONE:
+        named, shape.events = {"trials": views} | named, True
     count = cells.get("trials", Cell("1", "INTEGER"))
     for role, (event, is_it) in find_events(table, at, named, spare=cells).items():
         cells[role] = count._replace(sql=f"CASE WHEN {is_it} THEN {count.sql} ELSE '0' END")
         shape.columns[role] = f"{event} in {table.names[at]}"
-    shape.events = True

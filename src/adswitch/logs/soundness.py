@@ -68,7 +68,9 @@ def _check_losses(set_aside: Sequence[SetAside], sums: Columns, columns: Mapping
     totalled = sum(group.rows for group in faulty if group.reason == TOO_MUCH and "trials" not in columns)
     mistaken = sum(group.rows for group in faulty) > max(rows, 10) or totalled > max(rows / 10, 3)
     lost = [group for group in set_aside if group.reason != TOTAL_ROW and group.reward > 0]
-    unrewarded = not sums["reward"].any() and sum(group.rows for group in lost) > max(min(rows / 2, 10), 1)
+    many_rows = sum(group.rows for group in lost) > max(min(rows / 2, 10), 1)
+    much_traffic = sum(group.trials for group in lost) > sums["trials"].sum() / 2
+    unrewarded = not sums["reward"].any() and (many_rows or much_traffic)
     if mistaken or unrewarded or not rows:
         worst = max(faulty or set_aside, key=lambda group: group.rows)
         taken = ", ".join(f"--{role} {name!r}" for role, name in columns.items() if role != "visitor")

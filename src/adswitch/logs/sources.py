@@ -12,10 +12,11 @@ from zlib import error as ZlibError
 
 import duckdb
 
-from adswitch.logs.engine import Engine, identifier, literal
+from adswitch.logs.documents import open_json
+from adswitch.logs.engine import Engine, file_literal
 from adswitch.logs.options import LogOptions
-from adswitch.logs.table import Table
-from adswitch.logs.text import TextFile, file_literal, open_delimited
+from adswitch.logs.table import Table, open_typed
+from adswitch.logs.text import TextFile, open_delimited
 lazy from adswitch.logs.workbook import open_workbook
 
 # A path, a DataFrame (pandas, Polars or Arrow), or a list of them.
@@ -62,26 +63,13 @@ def _open_file(engine: Engine, path: Path, options: LogOptions) -> Table:
     with path.open("rb") as file:
         magic = file.read(4)
     if magic == b"PAR1":
-        return _open_typed(engine, name, f"read_parquet({file_literal(path)}, hive_partitioning = false)")
+        return open_typed(engine, name, f"read_parquet({file_literal(path)}, hive_partitioning = false)")
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return open_workbook(engine, name, path, options)
     text = TextFile.open(path, magic.startswith(b"\x1f\x8b"), options.get("encoding"))
     if re.match(r"\ufeff?\s*(\[\s*)?\{", "".join(text.head)):
-        return _open_json(engine, name, text)
+        return open_json(engine, name, text, options)
     return open_delimited(engine, name, text, options)
-
-
-def _open_json(engine: Engine, name: str, text: TextFile) -> Table:
-    path = text.as_utf8(engine)
-    reader = f"{file_literal(path)}, format = 'auto', compression = 'uncompressed', hive_partitioning = false"
-    first = f"SELECT unnest(json_keys(json)) AS key FROM (FROM read_json_objects({reader}) LIMIT 20000)"
-    # As text, so that one odd value sets its row aside and does not stop the reading.
-    columns = ", ".join(
-        f"{literal(key)}: 'VARCHAR'" for key in list(dict.fromkeys(engine.run(first)["key"]))[:5000]
-    )
-    table = _open_typed(engine, name, f"read_json({reader}, records = true, columns = {{{columns}}})", path)
-    table.encoding, table.decimal, table.unit = text.encoding, ".", "record"
-    return table
 
 
 def _open_frame(engine: Engine, frame: Any) -> Table:
@@ -106,17 +94,4 @@ def _open_frame(engine: Engine, frame: Any) -> Table:
         raise ValueError(
             f"a log must be a path or a DataFrame with columns, not this {type(frame).__name__}"
         ) from None
-    return _open_typed(engine, "DataFrame", view)
-
-
-def _open_typed(engine: Engine, name: str, reader: str, text: Path | None = None) -> Table:
-    described = engine.run(f"DESCRIBE FROM {reader}")
-    columns = ", ".join(
-        f"{identifier(column)} AS c{at}" for at, column in enumerate(described["column_name"])
-    )
-    rows = (
-        text.stat().st_size // 80 if text else int(engine.run(f"SELECT count(*) AS n FROM {reader}")["n"][0])
-    )
-    names = [column.strip().lstrip("\ufeff") for column in described["column_name"]]
-    relation = f"SELECT {columns}, NULL::VARCHAR AS spare FROM {reader}"
-    return Table(engine, name, names, list(described["column_type"]), relation, rows)
+    return open_typed(engine, "DataFrame", view)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from adswitch.logs.engine import Columns, Engine, literal
+from adswitch.logs.engine import Columns, Engine, identifier, literal
 
 SAMPLE = 1000  # The first rows, which show how a table is laid out.
 
@@ -60,9 +60,12 @@ class Table:
         found = self.select(f"SELECT {listed} FROM (FROM raw LIMIT {SAMPLE})")
         return [[(cell or "").strip() for cell in column.tolist()] for column in found.values()]
 
+    def holds_objects(self, at: int) -> bool:
+        return any(cell.startswith("{") for cell in self.sample[at])
+
     def unfold(self) -> None:
         """Objects in cells, such as an event's properties, give a column for each of their keys."""
-        for at in [at for at, cells in enumerate(self.sample) if "{" in {cell[:1] for cell in cells}][:20]:
+        for at in [*filter(self.holds_objects, range(len(self.names)))][:20]:
             nested, first = f"try_cast(c{at} AS JSON)", len(self.names)
             listed = f"SELECT DISTINCT unnest(json_keys({nested})) AS key FROM (FROM raw LIMIT {SAMPLE})"
             keys = self.select(f"{listed} ORDER BY key LIMIT 200")["key"].tolist()
@@ -76,3 +79,14 @@ class Table:
     def lines(self, places: Sequence[int]) -> list[int]:
         """Where a person finds the rows with these places."""
         return list(places)
+
+
+def open_typed(engine: Engine, name: str, reader: str, rough_rows: int | None = None) -> Table:
+    """What DuckDB's `reader` gives, with its own names and types."""
+    described = engine.run(f"DESCRIBE FROM {reader}")
+    names, types = list(described["column_name"]), list(described["column_type"])
+    columns = ", ".join(f"{identifier(column)} AS c{at}" for at, column in enumerate(names))
+    if rough_rows is None:
+        rough_rows = int(engine.run(f"SELECT count(*) AS n FROM {reader}")["n"][0])
+    relation = f"SELECT {columns}, NULL::VARCHAR AS spare FROM {reader}"
+    return Table(engine, name, [name.strip().lstrip("\ufeff") for name in names], types, relation, rough_rows)

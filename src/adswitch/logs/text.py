@@ -1,24 +1,23 @@
-"""Text files: CSV with any usual separator, and JSON."""
+"""Text files, and CSV with any usual separator."""
 
 import codecs
 import csv
-import glob
 import gzip
 import io
 import math
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import compress, count, islice
+from itertools import chain, compress, count, islice
 from pathlib import Path
 
 import charset_normalizer
 import duckdb
 
-from adswitch.logs.engine import Columns, Engine, literal
-from adswitch.logs.header import HEADER_SEARCH, find_header
+from adswitch.logs.engine import Columns, Engine, file_literal, literal
+from adswitch.logs.header import HEADER_SEARCH, find_header, match
 from adswitch.logs.options import LogOptions
 from adswitch.logs.table import Table
 
@@ -26,23 +25,7 @@ SEPARATORS = ",;\t|"
 HEAD_BYTES = 1 << 20
 SPARE_CELLS = 50  # that a row may have beyond the header's
 # What spreadsheets and ad platforms save in. A log has too few words to choose among more.
-ENCODINGS = [
-    "utf_8",
-    "utf_16",
-    "utf_16_le",
-    "utf_16_be",
-    "utf_32",
-    "cp1252",
-    "cp1251",
-    "cp932",
-    "gb18030",
-    "cp949",
-]
-
-
-def file_literal(path: Path) -> str:
-    """DuckDB takes a path for a pattern, and one that is not absolute perhaps for a URL."""
-    return literal(glob.escape(str(path.absolute())))
+ENCODINGS = "utf_8 utf_16 utf_16_le utf_16_be utf_32 cp1252 cp1251 cp932 gb18030 cp949"
 
 
 @dataclass(frozen=True)
@@ -59,7 +42,7 @@ class TextFile:
             if len(head) % 2 and file.read(1) == b"\0":  # the second half of a line end in UTF-16
                 head += b"\0"
         if not encoding:
-            fitting = charset_normalizer.from_bytes(head, threshold=math.inf, cp_isolation=ENCODINGS)
+            fitting = charset_normalizer.from_bytes(head, threshold=math.inf, cp_isolation=ENCODINGS.split())
             if not (guess := fitting.best()):
                 raise ValueError("it is not text, xlsx or Parquet; if it is text, give its --encoding")
             # A name or two can look likelier in a code page, but nothing is UTF-8 by chance.
@@ -151,7 +134,7 @@ class Delimited(Table):
         return [found[place] for place in places]
 
 
-def delimited(
+def _delimited(
     engine: Engine, name: str, names: Sequence[str], path: Path, separator: str, skip: int
 ) -> Table:
     types, rows = ["VARCHAR"] * len(names), path.stat().st_size // (8 * len(names) + 1)
@@ -160,15 +143,30 @@ def delimited(
     )
 
 
-def open_delimited(engine: Engine, name: str, text: TextFile, options: LogOptions) -> Table:
-    def cells(line: str, separator: str) -> list[str]:
-        line = line.lstrip("\ufeff")[: csv.field_size_limit()]
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+def tabulated(
+    engine: Engine, name: str, names: Sequence[str], rows: Iterable[Iterable[str]], skip: int
+) -> Table:
+    """A table of rows that Python has read, from below a header with `skip` rows above it."""
+    with (path := engine.scratch_file()).open("w", encoding="utf-8", newline="") as target:
+        csv.writer(target, lineterminator="\n").writerows(chain([names], rows))
+    return _delimited(engine, name, names, path, ",", skip)
 
-    rows = (cells(line, mark) for line in text.head for mark in SEPARATORS)
+
+def open_delimited(engine: Engine, name: str, text: TextFile, options: LogOptions) -> Table:
+    rows = (_cells(line, mark) for line in text.head for mark in SEPARATORS)
     if not (header := find_header(rows, options, len(SEPARATORS))).names:
         raise ValueError(f"it is empty, or has no header (read as {text.encoding})")
-    skip, mark = divmod(header.place, len(SEPARATORS))
-    table = delimited(engine, name, header.names, text.as_utf8(engine, skip), SEPARATORS[mark], skip)
+    if len(header.names) > 1 or any(match(header.names, options).values()):
+        skip, mark = divmod(header.place, len(SEPARATORS))
+        table = _delimited(engine, name, header.names, text.as_utf8(engine, skip), SEPARATORS[mark], skip)
+    else:  # Spaces part the columns. DuckDB would take each one of a run for a cell.
+        _, skip, names = find_header((_cells(line.strip(), " ") for line in text.head), options)
+        with text.as_utf8(engine, skip + 1).open(encoding="utf-8") as lines:
+            table = tabulated(engine, name, names, (_cells(line.strip(), " ") for line in lines), skip)
     table.encoding, table.unit = text.encoding, "line"
     return table
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    line = line.lstrip("\ufeff")[: csv.field_size_limit()]
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])

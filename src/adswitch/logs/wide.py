@@ -9,7 +9,7 @@ from adswitch.logs.engine import literal
 from adswitch.logs.header import Found, match, plain
 from adswitch.logs.log import pick_arms
 from adswitch.logs.numbers import are_flags
-from adswitch.logs.table import SAMPLE, Cell, Table
+from adswitch.logs.table import Cell, Table
 
 type Sides = dict[str, dict[str, int]]  # for each arm, the column of each role
 
@@ -17,33 +17,6 @@ DERIVED = (
     r"(?i)(grand )?total|all|both|sum|combined|overall|average|Δ.*|\w+ (-|−|vs\.?) \w{1,9}|p.?value|"
     r"\W*((abs|rel)\w*\W*)?(diff(erence)?|change|(up)?lift)\W*"
 )
-
-
-def upright(table: Table, options: Mapping[str, Any]) -> Table:
-    """A table on its side, with a row for the visitors and one for the conversions, is turned."""
-    labels, *columns = table.sample
-    rows = [at for at, label in enumerate(labels) if label]
-    if len(labels) == SAMPLE or len(set(labels) - {""}) < len(rows) or match(table.names, options)["reward"]:
-        return table
-    if not all(map(match(labels, options).get, ("trials", "reward"))):
-        return table
-    arms = [
-        name for name in table.names[1:] if name and (options.get("arms") or not re.fullmatch(DERIVED, name))
-    ]
-    values = ", ".join(
-        f"({', '.join(map(literal, [arm, *(cells[at] for at in rows)]))})"
-        for arm, cells in zip(table.names[1:], columns, strict=True)
-        if arm in arms
-    )
-    names, left_out = ["arm", *filter(None, labels)], sorted({*table.names[1:]} - {"", *arms})
-    cells = ", ".join(f"c{at}" for at in range(len(names)))
-    relation = f"SELECT *, NULL::VARCHAR AS spare FROM (VALUES {values}) AS turned({cells})"
-    turned = Table(table.engine, table.name, names, ["VARCHAR"] * len(names), relation, len(arms))
-    turned.encoding, turned.decimal, turned.unit = table.encoding, table.decimal, "arm"
-    turned.remarks = [
-        f"The column {name!r} is not taken for an arm (--arms can bring it back)." for name in left_out
-    ]
-    return turned if arms else table
 
 
 def find_sides(table: Table, found: Found, used: Collection[int], options: Mapping[str, Any]) -> Sides:

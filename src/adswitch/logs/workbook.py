@@ -1,6 +1,5 @@
 """Spreadsheets: xlsx, xls and ods."""
 
-import csv
 import datetime
 import re
 import zipfile
@@ -13,7 +12,7 @@ from adswitch.logs.engine import Engine
 from adswitch.logs.header import HEADER_SEARCH, find_header
 from adswitch.logs.options import LogOptions
 from adswitch.logs.table import Table
-from adswitch.logs.text import delimited
+from adswitch.logs.text import tabulated
 
 
 def open_workbook(engine: Engine, name: str, path: Path, options: LogOptions) -> Table:
@@ -39,9 +38,7 @@ def open_workbook(engine: Engine, name: str, path: Path, options: LogOptions) ->
             f"the sheets {', '.join(map(repr, [title, *others]))} each hold a log: choose one with --sheet"
         )
     _, skip, names = headers[title]
-    with (copy := engine.scratch_file()).open("w", encoding="utf-8", newline="") as target:
-        csv.writer(target, lineterminator="\n").writerows(map(_text, row) for row in sheets[title][skip:])
-    table = delimited(engine, name, names, copy, ",", skip)
+    table = tabulated(engine, name, names, (map(_text, row) for row in sheets[title][skip + 1 :]), skip)
     table.decimal = "."
     with suppress(KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as parts:  # Old Macs count from 1904.
         table.serial_1970 -= 1462 * bool(re.search(rb'date1904="(1|true)"', parts.read("xl/workbook.xml")))
