@@ -1,3 +1,6 @@
+import itertools
+import random
+
 import numpy as np
 import pytest
 
@@ -45,6 +48,26 @@ def test_values_that_agree_are_one_segment():
         frozenset(["phone"]): "A",
         frozenset(["desktop", "tablet"]): "B",
     }
+
+
+def test_a_value_that_takes_anothers_place_does_not_inherit_its_segment():
+    dice, ticks = random.Random(1), itertools.count()
+    experiment = adswitch.Experiment(
+        2, seed=1, clock=ticks.__next__, attributes=["source"], reward_window_seconds=60
+    )
+
+    def serve(sources, visitors):
+        for source in dice.choices(sources, k=visitors):
+            decision = experiment.decide(context={"source": source})
+            if dice.random() < (0.2 if decision.arm == (source == "mail") else 0.05):
+                experiment.reward(decision.id)
+        return {str(each["where"]): each["share"] for each in experiment.results()["segments"]}
+
+    before = serve(["mail", "search"] * 200 + [f"past {n}" for n in range(80)], 30_000)
+    after = serve(["mail", "search", "new"], 30_000)
+    assert "new" in experiment._core.learner.policy.attributes.listed[0].values
+    assert after.keys() == before.keys() and len(after) == 2
+    assert sum(after.values()) < 0.87  # The new value's visitors are in neither.
 
 
 def test_a_number_gives_ranges():

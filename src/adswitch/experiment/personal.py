@@ -56,8 +56,10 @@ def taught(
     _, firsts, rank = np.unique(numbers, return_index=True, return_inverse=True)
     known.learn_rows(arms[firsts], coded[firsts], np.bincount(rank, trials), np.bincount(rank, rewards))
 
-    segmented = knowledge.segmented
-    current = segmented.partition if segmented else None
+    segmented, current = knowledge.segmented, None
+    if segmented:
+        current = segmented.partition.limited_to(segmented.wheres, known)
+        segmented = segmented if current is segmented.partition else replace(segmented, partition=current)
     if (partition := improved(known, current)) and partition is not current:
         blank = Tally.empty(len(tally.certain), tally.amounts)
         segmented = Segmented(partition, partition.wheres(known), tally.decisions, blank)

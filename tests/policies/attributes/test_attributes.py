@@ -69,6 +69,21 @@ def test_it_follows_a_change_in_one_segment_and_leaves_the_other():
     assert play(policy, changed, 5000, seed=3) > 0.95
 
 
+def test_new_values_take_the_places_of_those_that_have_died_out():
+    policy = adswitch.make("tracker", 2, seed=1)
+    play(policy, {f"past {n}": [0.05, 0.05] for n in range(80)}, 5000)
+    play(policy, OPPOSITE, 15_000)
+    assert play(adswitch.from_bytes(policy.to_bytes()), OPPOSITE, 5000, seed=2) > 0.95
+
+
+def test_equally_common_values_keep_their_places():
+    policy, rates = adswitch.make("tracker", 2, seed=1), dict.fromkeys(map(str, range(80)), (0.05, 0.05))
+    play(policy, rates, 5000)
+    placed = list(policy.attributes.listed[0].values)
+    play(policy, rates, 30_000, seed=2)
+    assert (len(placed), policy.attributes.listed[0].values) == (63, placed)
+
+
 def test_a_moving_mix_is_no_change():
     policy = adswitch.make("tracker", 2, seed=1)
     strong = {"phone": [0.6, 0.2], "desktop": [0.2, 0.6]}

@@ -90,3 +90,14 @@ def test_sixteen_hypotheses_follow_the_filter_that_keeps_them_all(seed):
 def test_expected_excess(z, deviation):
     exact = deviation * (z * stats.norm.cdf(z) + stats.norm.pdf(z))
     assert normal_excess(z * deviation, deviation) == pytest.approx((exact, stats.norm.cdf(z)), rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("rates", "prior"), [([0.9, 0.1, 0.1], 0.62), ([0.9, 0.8, 0.7], 0.8), ([0.3, 0.1, 0.1], 0.3)]
+)
+def test_the_prior_follows_a_high_leader_only_as_far_as_the_other_arms_do(rates, prior):
+    beliefs = Beliefs(3)
+    beliefs.means[:] = rates
+    bind(Beliefs.pass_time, beliefs)(1.0, 0.01, 1.0, rates[0])
+    known = beliefs.hypotheses
+    assert known.prior_wins / (known.prior_wins + known.prior_losses) == pytest.approx(prior)

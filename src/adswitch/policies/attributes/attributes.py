@@ -1,5 +1,6 @@
 """The Python side of `Tastes`: it reads visitors' attributes, and grows as new ones appear."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
@@ -9,12 +10,15 @@ from numpy.typing import NDArray
 from adswitch.compiled import bind
 from adswitch.policies import storage
 from adswitch.policies.attributes import codebook
-from adswitch.policies.attributes.codebook import MOST_ATTRIBUTES, Attribute, Context
+from adswitch.policies.attributes.codebook import CODES, MOST_ATTRIBUTES, Attribute, Context
 from adswitch.policies.attributes.reader import UNREAD, look_at
 from adswitch.policies.attributes.state import Tastes
+from adswitch.policies.attributes.tables import PAIR_CODES
 from adswitch.policies.state import NO_ARM
 
 BY_ARM = ("scores", "weights", "effects", "doubts", "watches")
+# After each so many trials, a value that was seen so often takes the code of one that is so many times rarer.
+CENSUS_TRIALS, COMMON_SIGHTINGS, COMMONER = 2000, 20, 4
 
 
 class Attributes:
@@ -45,9 +49,27 @@ class Attributes:
         for at, code in enumerate(self.codes):
             if code == UNREAD:
                 each = self.listed[at]
+                if learning and each.is_full and self.state.trials > each.counted_from + CENSUS_TRIALS:
+                    self._make_room(at)
                 self.codes[at] = each.code(context[each.name], learning)
                 if each.edges and not self.state.reader.ranges[at]:
                     self._index()
+
+    def _make_room(self, at: int) -> None:
+        """Values that have died out, such as past campaigns, give their codes to far commoner ones."""
+        each, state, tables = self.listed[at], self.state, self.state.tables
+        first = tables.firsts[tables.table_of[at]]
+        traffic = state.traffic[first : first + CODES]
+        per_sighting = traffic.sum() / (state.trials - each.counted_from)
+        for value, count in Counter(each.sightings).most_common():
+            code = PAIR_CODES + int(traffic[PAIR_CODES:].argmin())  # Pairs hold evidence on the lower codes.
+            if count < COMMON_SIGHTINGS or count * per_sighting < COMMONER * traffic[code]:
+                break
+            each.hand_over(code, value)
+            traffic[code] = count * per_sighting
+            for learned in (tables.scores, tables.weights, tables.effects, state.watches):
+                learned[first + code] = 0
+        each.sightings, each.counted_from = {}, state.trials
 
     def _meet(self, context: Context, learning: bool) -> None:
         new = [codebook.checked_name(name) for name in context if name not in self.names]

@@ -64,6 +64,7 @@ class Attribute:
     values: list[Any] = field(default_factory=list)  # Code n is at n - 1. For numbers, a first sample.
     edges: list[float] = field(default_factory=list)  # where each range of numbers begins
     sightings: dict[Any, int] = field(default_factory=dict)  # of values without a code, oldest first
+    counted_from: float = 0.0  # the trials that had been learned when `sightings` were last cleared
 
     def __post_init__(self) -> None:
         self.known: dict[Any, int] = {None: 0}
@@ -73,7 +74,14 @@ class Attribute:
 
     def saved(self) -> list[Any]:
         """The constructor's arguments, for JSON."""
-        return [self.name, self.numeric, self.values, self.edges, list(self.sightings.items())]
+        return [
+            self.name,
+            self.numeric,
+            self.values,
+            self.edges,
+            [*self.sightings.items()],
+            self.counted_from,
+        ]
 
     def code(self, value: Any, learning: bool) -> int:
         """Only `learning` gives a new value a code."""
@@ -83,15 +91,23 @@ class Attribute:
             self.numeric = not isinstance(value, str | bool)
         if self.numeric:
             return self._range(value, learning)
-        if learning and value not in self.known and len(self.values) < CODES - 1:
+        if learning and value not in self.known:
             if len(self.sightings) >= MOST_CANDIDATES:
                 del self.sightings[next(iter(self.sightings))]
             self.sightings[value] = count = self.sightings.pop(value, 0) + 1
-            if count >= SIGHTINGS or len(self.values) < AT_FIRST_SIGHT:
+            if not self.is_full and (count >= SIGHTINGS or len(self.values) < AT_FIRST_SIGHT):
                 del self.sightings[value]
                 self.values.append(value)
                 self.known[value] = len(self.values)
         return self.known.get(value, 0)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.values) == CODES - 1 and not self.numeric
+
+    def hand_over(self, code: int, value: Value) -> None:
+        del self.known[self.values[code - 1]]
+        self.values[code - 1], self.known[value] = value, code
 
     def _range(self, value: Any, learning: bool) -> int:
         try:

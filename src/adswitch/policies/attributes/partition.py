@@ -66,6 +66,18 @@ class Partition:
             wheres = [where | {attribute.name: side} for where in wheres for side in sides]
         return wheres
 
+    def limited_to(self, wheres: list[dict[str, Any]], known: Attributes) -> Partition:
+        """Without the codes that have passed to other values since `wheres` described it."""
+        sides = []
+        for at, classes, count in zip(self.attributes, self.classes, self.shape, strict=True):
+            if (attribute := known.listed[at]).is_full:
+                named = {value for where in wheres for value in where[attribute.name]}
+                owners = zip(classes, [None, *attribute.values], strict=False)
+                # The last entry, which no code has, keeps the shape where a class is left empty.
+                classes = [*(each if value in named else -1 for each, value in owners), count - 1]
+            sides.append(classes)
+        return self if sides == self.classes else Partition(self.attributes, sides)
+
 
 def improved(known: Attributes, current: Partition | None) -> Partition | None:
     """The partition to use from now on."""
@@ -109,9 +121,8 @@ def _by_leaders(known: Attributes, attributes: list[int]) -> Partition:
     for side, (attribute, share) in enumerate(zip(attributes, shares, strict=True)):
         listed = known.listed[attribute]
         # Code 0 is a class of its own only where it means a missing value, and nothing rare.
-        named = (share > 0) & (
-            (np.arange(len(share)) > 0) | (share > 0.05) & (not (listed.numeric or listed.sightings))
-        )
+        has_rare = listed.numeric or listed.sightings or listed.is_full
+        named = (share > 0) & ((np.arange(len(share)) > 0) | (share > 0.05) & (not has_rare))
         common = shares[-1 - side] > 0.02 if len(attributes) > 1 else [True]
         leaders = odds.argmax(axis=2).swapaxes(0, side)[named][:, common]
         if listed.edges:
