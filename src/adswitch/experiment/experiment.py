@@ -1,6 +1,7 @@
 """An experiment in a program."""
 
 import secrets
+import struct
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -32,6 +33,8 @@ from adswitch.stats.contrast import randomised_contrast
 VERSION = 1
 LONGEST_ID = 512  # characters
 ARM_BITS = 10
+ID = struct.Struct(">Qq")  # the masked number and arm, then the token
+_pack_id = ID.pack
 _new = tuple.__new__  # A named tuple's own constructor costs a tenth of a decision.
 
 type Clock = Callable[[], float]
@@ -129,9 +132,7 @@ class Experiment:
                 number, token, place, probability = core.decide(
                     self.clock(), places, visitor_key, request_key, context
                 )
-                decision_id = (
-                    (((number << ARM_BITS | place) ^ self._mask) << 64 ^ token % 2**64).to_bytes(16).hex()
-                )
+                decision_id = _pack_id((number << ARM_BITS | place) ^ self._mask, token).hex()
             arm = core.settings.arms[place]
         return _new(Decision, (decision_id, arm.name, probability, arm.payload))
 
@@ -171,7 +172,7 @@ class Experiment:
                     decision.id if isinstance(decision, Decision) else decision
                 )
                 record = memory.get(number)
-                if record and record.token % 2**64 != token:
+                if record and record.token != token:
                     return "unknown"
                 # The id tells enough of a decision that only the bound on memory has removed.
                 if number < min(memory.first, core.counters.next - memory.most_retained) and place < len(
@@ -186,8 +187,8 @@ class Experiment:
         if not isinstance(decision_id, str | None):
             raise ValueError(f"a reward needs a decision or its id, not {decision_id!r}")
         try:
-            code, token = divmod(abs(int(decision_id or "0", 16)), 2**64)
-        except ValueError:
+            code, token = ID.unpack(bytes.fromhex(decision_id or ""))
+        except ValueError, struct.error:
             code = token = 0
         return *divmod(code ^ self._mask, 1 << ARM_BITS), token
 
