@@ -193,6 +193,8 @@ def test_json_with_many_keys_rare_keys_and_a_byte_order_mark(save):
         *(methodcaller("to_json", orient=orient) for orient in ("columns", "index", "split", "table")),
         lambda frame: json.dumps(frame.to_dict("list")),
         lambda frame: json.dumps({"errors": [], "data": frame.to_dict("records"), "paging": {"next": 2}}),
+        lambda frame: frame.set_index("date").to_json(orient="split"),
+        lambda frame: json.dumps({"success": True, "results": frame.to_dict("records")}),
         lambda frame: json.dumps([{"": 1} | record for record in frame.to_dict("records")]),
     ],
 )

@@ -76,6 +76,12 @@ SHAPES = {
     "users with their last actions": lambda rows: last_actions(rows, "view"),
     "users with an action or none": lambda rows: last_actions(rows, "none"),
     "a date for each group of rows": with_labels_once,
+    "outcomes by arm": lambda rows: pd.crosstab(rows.converted, rows.group).reset_index(),
+    "a row per metric, a file per arm": lambda rows: {
+        arm: own.drop(columns="group").melt("date", var_name="metric", value_name="f0_")
+        for arm, own in daily(rows).groupby("group")
+    },
+    "views and clicks in files of their own": lambda rows: dict(list(events(rows).groupby("action"))),
     "arms by outcome": lambda rows: pd.crosstab(rows.group, rows.converted).reset_index(),
     "days on their side": lambda rows: (
         daily(rows)
@@ -261,6 +267,17 @@ EXPORTS = {
     "B,phone,500,10\nB,desktop,1500,30\nB,All,2000,40\n",
     "arms that are written once": "Variant,Device,Visitors,Clicks\nA,phone,600,10\n,desktop,400,20\n"
     "B,phone,500,10\n,desktop,1500,30\n,,3000,70\n",
+    "a sum above each arm's parts": "Variant,Device,Visitors,Clicks\nA,Overall,1000,30\n,phone,600,10\n"
+    ",desktop,400,20\nB,Overall,2000,40\n,phone,500,10\n,desktop,1500,30\n",
+    "an arm that joins later": "Date,Variant,Visitors,Clicks\n2024-05-01,A,600,10\n2024-05-02,A,400,20\n"
+    ",B,2000,40\n,Average,1000,23\n",
+    "segments on their side": "Audience,Metric,A,B\nAll users,Visitors,1000,2000\nAll users,Clicks,30,40\n"
+    "New,Visitors,400,500\nNew,Clicks,20,10\nOld,Visitors,600,1500\nOld,Clicks,10,30\n",
+    "events of a treatment": "Variant,Event,Count\nControl,View,1000\nControl,Click,30\n"
+    "Treatment,View,2000\nTreatment,Click,40\n",
+    "headlines with keywords": "Headline,Group,Impr.,Clicks\n{KeyWord:Boots},new,1000,30\n"
+    "{KeyWord:Shoes},new,2000,40\n",
+    "a blank for no conversions": "day,group,0,1\n1,A,70,\n2,A,900,30\n2,B,1960,40\n",
     "traffic with no arm": "Variant,Source,Visitors,Clicks\nA,mail,1000,30\nB,mail,2000,40\n,direct,900,9\n",
     "an audience named All": "Variant,Audience,Visitors,Clicks\nA,All,1000,30\nB,All,1500,30\nB,New,500,10\n",
     "a query by outcome": "group,converted,cnt\nA,NULL,970\nA,1,30\nB,NULL,1960\nB,1,40\n",
@@ -504,3 +521,29 @@ def test_an_arm_that_is_an_object_goes_by_its_name():
 def test_steps_may_come_in_any_order():
     rows = visits().drop(columns="date").assign(time=lambda rows: rows.id // 28)
     assert len(read_log(rows.sample(frac=1, random_state=0)).labels) == 100
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "group,0,1\nA,87.5,12.5\nB,91.25,8.75\n",
+        "group,0,1,2\nA,500,60,20\nB,400,70,30\n",
+        "Metric,2024-05-13,2024-05-14\nVisitors,900,950\nClicks,40,55\n",
+        '{"A": [{"arm": "A", "reward": 1}], "B": [{"arm": "B", "reward": 0}]}',
+        "Variant Visitors Clicks\nControl 900 40\nNew one 950 55\n",
+    ],
+)
+def test_tables_that_only_resemble_a_known_shape_are_refused(content, read):
+    with pytest.raises(ValueError, match=r"--(arm|reward|trials)|line 3 has more words"):
+        read(content)
+
+
+def test_files_agree_on_the_event_that_counts():
+    log = events(visits())
+    purchases = log[log.action == "click"].assign(action="purchase")
+    assert totals_of(read_log([log, purchases])) == EXPECTED
+
+
+def test_clicks_with_no_visitor_are_no_last_actions():
+    log = events(visits(rates=(0.02, 0.03))).rename(columns={"id": "user"})
+    assert read_log(log.assign(user=log.user.where(log.action == "view"))).trials.sum() == 2800

@@ -10,10 +10,12 @@ from adswitch.logs.numbers import are_flags
 from adswitch.logs.options import NONE
 from adswitch.logs.table import Table
 from adswitch.logs.times import COUNTER
+from adswitch.logs.wide import DERIVED
 
 RATE = r"(?i)(?<![a-z])(ctr|cvr|rate)(?![a-z])|%"
 # What a query or a pivot table calls the number of rows that it has grouped.
-TALLY = r"cnt|size|freq(uency)?|total|events|value|metricvalue|people|f0|0|count.*|.*count"
+TALLY = r"cnt|num(ber)?|size|freq(uency)?|total|events|value|metricvalue|people|f0|0|count.*|.*count"
+WHOLE_COUNT = r"([1-9][0-9]*([,.' ][0-9]{3})*|0)([.,]0)?"
 FIGURES = r"share|percent|pct|prop|users|count$|revenue|amount|sum|avg|mean"
 # Columns whose sum is the trials. The last three pairs head a table of arms by outcome.
 HITS_AND_MISSES = (
@@ -57,8 +59,15 @@ def settle_trials(found: Found, table: Table, keys: Sequence[str], options: Mapp
 def _find_misses(found: Found, table: Table, keys: Sequence[str]) -> None:
     pairs = (pair.split("+") for pair in HITS_AND_MISSES.split())
     for hits, misses in (map(keys.index, pair) for pair in pairs if {*pair} <= {*keys}):
-        is_reward = hits in found["reward"] or (found["arm"] and not found["reward"])
-        if is_reward and not are_flags(table.sample[hits] + table.sample[misses]):
+        cells = table.sample[hits] + table.sample[misses]
+        # A table of arms by outcome may as well hold shares, or have a third outcome.
+        is_crosstab = (
+            found["arm"]
+            and not found["reward"]
+            and all(re.fullmatch(f"{WHOLE_COUNT}|", cell) for cell in cells)
+            and all(re.fullmatch(DERIVED, name) for name in table.names[max(hits, misses) + 1 :])
+        )
+        if (hits in found["reward"] or is_crosstab) and not are_flags(cells):
             found["reward"], found["misses"] = (hits,), (misses,)
 
 
@@ -68,7 +77,7 @@ def _ask_for_a_count(found: Found, table: Table, keys: Sequence[str], kinds: tup
         is_free = keys[at] not in ("", *(keys[own] for own in used(found))) and not re.fullmatch(
             COUNTER, keys[at]
         )
-        whole = [cell for cell in cells if re.fullmatch(r"[0-9]+([,.' ][0-9]{3})*", cell)]
+        whole = [cell for cell in cells if re.fullmatch(WHOLE_COUNT, cell)]
         is_count = len(whole) > len(cells) / 2 and max(map(len, whole)) > 1
         if is_free and is_count and _rows_per_group(table, found, kinds, at) > 1.5:
             raise ValueError(

@@ -35,16 +35,17 @@ def _records(document: dict[str, Any], options: Mapping[str, Any]) -> list[Any]:
     """The rows in one object, as an API wraps them or as pandas writes them. A lone record has none."""
     match document:
         case {"columns": [str(), *_] as names, "data": [list(), *_] as rows}:
-            return [dict(zip(names, row, strict=False)) for row in rows]
-    lists = {key: value for key, value in document.items() if isinstance(value, list)}
-    objects = {key: value for key, value in document.items() if isinstance(value, dict)}
-    if match(list(lists), options)["reward"]:
-        return [dict(zip(lists, row, strict=True)) for row in zip_longest(*lists.values())]
-    if match(list(objects), options)["reward"]:
-        labels = dict.fromkeys(label for column in objects.values() for label in column)
-        return [{"index": label} | {key: objects[key].get(label) for key in objects} for label in labels]
-    if match(list(document), options)["reward"]:
-        return []
-    tables = [rows for rows in lists.values() if all(isinstance(row, dict) for row in rows)]
-    by_label = [row for row in objects.values() if match(list(row), options)["arm"]]
-    return max([*tables, by_label * (len(by_label) > 1)], key=len)
+            labelled = zip(document.get("index") or range(len(rows)), rows, strict=True)
+            return [{"index": label} | dict(zip(names, row, strict=False)) for label, row in labelled]
+    tables = {key: x for key, x in document.items() if isinstance(x, list) and x and isinstance(x[0], dict)}
+    if (len(tables) == 1 or "data" in tables) and not match(list(document), options)["arm"]:
+        return tables.get("data") or tables.popitem()[1]
+    if all(isinstance(column, list) for column in document.values()) and not tables:
+        return [dict(zip(document, row, strict=True)) for row in zip_longest(*document.values())]
+    if document and all(isinstance(each, dict) for each in document.values()):
+        labels = dict.fromkeys(label for each in document.values() for label in each)
+        if match(list(labels), options)["arm"]:
+            return [{"index": label} | row for label, row in document.items()]
+        if any(match(list(document), options).values()):
+            return [{"index": x} | {key: column.get(x) for key, column in document.items()} for x in labels]
+    return []

@@ -7,7 +7,7 @@ from typing import Any
 from adswitch.logs.engine import literal
 from adswitch.logs.header import EVENT_COLUMNS, match, plain
 from adswitch.logs.options import NONE
-from adswitch.logs.table import Cell, Table
+from adswitch.logs.table import SAMPLE, Cell, Table
 
 # What such a column may hold, likeliest first.
 VIEWS = (
@@ -53,12 +53,11 @@ def find_events(
     """For each role in `named`, its event and the SQL that tells its rows. `spare` roles need no event."""
     usual = {"trials": VIEWS, "reward": REWARDS}
     patterns = {role: [plain(name)] if name else usual[role] for role, name in named.items()}
-    kinds, found = set(table.sample[at]), {}
-    # The sample will do if it has the likeliest reward, and any kind of view.
+    kinds, found = _kinds(table, at, f"(FROM raw LIMIT {SAMPLE})"), {}
+    # The samples will do if they have the likeliest reward, and any kind of view.
     sought = ["|".join(each) if role == "trials" else each[0] for role, each in patterns.items()]
     if not all(any(re.fullmatch(pattern, plain(kind)) for kind in kinds) for pattern in sought):
-        every = table.select(f"SELECT DISTINCT c{at}::VARCHAR AS x FROM raw WHERE x <> '' LIMIT 999")
-        kinds = set(every["x"])
+        kinds = _kinds(table, at, "raw")
     listed = sorted(kinds, key=lambda kind: (len(kind), kind))
     for role in named:
         fitting = (kind for each in patterns[role] for kind in listed if re.fullmatch(each, plain(kind)))
@@ -72,16 +71,24 @@ def find_events(
     return found
 
 
+def _kinds(table: Table, at: int, rows: str) -> set[str]:
+    """Of all files, since one may have the views and another the clicks, and all must agree on the reward."""
+    query = f"SELECT DISTINCT {{event}}::VARCHAR AS x FROM {rows} WHERE x <> '' LIMIT 999"
+    return {*found["x"] for found in table.ask_all(query, event=at)}
+
+
 def has_a_row_per_visitor(table: Table, visitor: int, event: int) -> bool:
     """Then a row has what its visitor did last, and those who clicked have no row for their view."""
-    if plain(table.names[visitor]) == "id":  # It may number the events.
+    may_number_events = plain(table.names[visitor]) in ("id", "uid")
+    if may_number_events or all(re.fullmatch("|".join(REWARDS), plain(x)) for x in set(table.sample[event])):
         return False
-    found = table.select(f"""
-        SELECT count(DISTINCT who) = count(who) AND count(who) > greatest(50, count(*) * 0.9)
-            AND count(DISTINCT what) > 1 AS so
-        FROM (SELECT c{visitor} AS who, concat(c{event}) AS what FROM raw LIMIT {ROWS_TO_RETURN})
-    """)
-    return bool(found["so"][0])
+    query = f"""
+        SELECT count(*) AS rows, count(DISTINCT who) = rows AND count(DISTINCT what) > 1 AS so
+        FROM (SELECT {{visitor}} AS who, concat({{event}}) AS what FROM raw LIMIT {ROWS_TO_RETURN})
+        WHERE concat(who, what) <> ''
+    """
+    files = table.ask_all(query, visitor=visitor, event=event)
+    return all(file["so"][0] for file in files) and sum(file["rows"][0] for file in files) > 50
 
 
 def lend_arms(tables: Sequence[tuple[Table, Mapping[str, Cell]]], nameless: Collection[str]) -> None:

@@ -60,6 +60,8 @@ def find_header(rows: Iterable[Sequence[str]], options: Mapping[str, Any], ways:
     for place, cells in enumerate(rows):
         seen.append(tuple(cell.strip().lstrip("\ufeff") for cell in cells))
         names = _under(seen[place], seen[-1])
+        if len(names) == len(best.names) and _heads_rows(best.names):  # "treatment,click" is one of them.
+            break
         words = sum(bool(re.search(r"[^\W\d]", name)) for name in names)
         found = match(names, options) if words or any(map(options.get, USUAL)) else {}
         if found.get("arm") and found.get("reward"):
@@ -69,6 +71,12 @@ def find_header(rows: Iterable[Sequence[str]], options: Mapping[str, Any], ways:
         if (merit := (0, roles + words / 2, len(set(names) - {""}))) > best.merit:
             best = Header(merit, place, names)
     return best
+
+
+def _heads_rows(names: Sequence[str]) -> bool:
+    """Whether they are the header of a log that has no column of rewards, such as one of events."""
+    named = {*map(plain, names)} & {*EVENT_COLUMNS.split()} or match(names, {})["arm"]
+    return len(names) > 1 and all(name[:1].isalpha() for name in names[1:]) and bool(named)
 
 
 def _under(above: Sequence[str], names: tuple[str, ...]) -> tuple[str, ...]:

@@ -2,12 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
-from itertools import accumulate, pairwise
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise, product
 from typing import Any
 
-from adswitch.logs.counts import TALLY
-from adswitch.logs.header import match
+from adswitch.logs.dates import is_date
+from adswitch.logs.engine import literal
+from adswitch.logs.header import match, plain
+from adswitch.logs.numbers import are_flags
+from adswitch.logs.roles import PERHAPS_ARM
 from adswitch.logs.table import SAMPLE, Table
 from adswitch.logs.text import tabulated
 from adswitch.logs.wide import DERIVED
@@ -15,38 +18,44 @@ from adswitch.logs.wide import DERIVED
 
 def fill_labels(table: Table, options: Mapping[str, Any]) -> None:
     """A pivot table writes a date, a test or an arm only on the first row of its group."""
-    found, outer = match(table.names, options), []
+    found = match(table.names, options)
     if found["visitor"] or not found["trials"]:
         return
-    for at, (labels, inner) in enumerate(pairwise(table.sample[: min(found["trials"] + found["reward"])])):
-        rows = [(bool(label), own) for label, own in zip(labels, inner, strict=True) if own]
-        groups = list(accumulate(int(written) for written, _ in rows))
-        members = {(group, own) for group, (_, own) in zip(groups, rows, strict=True)}
-        if rows and groups[0] and 2 * groups[-1] <= len(rows) == len(members):
-            outer.append(at)
-        elif any(labels):
-            break
+    columns = enumerate(pairwise(table.sample[: min(found["trials"] + found["reward"])]))
+    outer = [at for at, (labels, inner) in columns if _head_groups(labels, inner, at in found["time"])]
     for at in outer:
         written = f"CASE WHEN trim(c{at}::VARCHAR) <> '' THEN c{at} END"
         above = f"last_value({written} IGNORE NULLS) OVER (ROWS UNBOUNDED PRECEDING)"
-        is_member = f"trim(c{outer[-1] + 1}::VARCHAR) <> ''"
+        is_member = f"trim(c{outer[-1] + 1}::VARCHAR) NOT SIMILAR TO {literal(f'{DERIVED}|')}"
         table.refine(f"SELECT * REPLACE (CASE WHEN {is_member} THEN {above} ELSE c{at} END AS c{at})")
         table.remarks.append(f"A blank {table.names[at]!r} is read as the one above it.")
 
 
+def _head_groups(labels: Sequence[str], inner: Sequence[str], are_times: bool) -> bool:
+    """Whether each label opens a group of rows, within which no `inner` label comes twice."""
+    rows = [(label, own) for label, own in zip(labels, inner, strict=True) if own]
+    written = [label for label, _ in rows if label]
+    groups = accumulate(int(bool(label)) for label, _ in rows)
+    members = {(group, own) for group, (_, own) in zip(groups, rows, strict=True) if group}
+    # A few labels may be blank for traffic outside the test, but that has a time too.
+    is_sparse = 2 * len(written) <= len(rows) or (are_times and len(set(written)) == len(written) < len(rows))
+    return is_sparse and len(members) == len(rows) > 0
+
+
 def upright(table: Table, options: Mapping[str, Any]) -> Table:
     """A table with a column for each arm, and rows for the visitors and the conversions, is turned."""
-    if (at := _figures_column(table, options)) is None:
+    if not (heads := _row_heads(table, options)):
         return table
-    beside = {name: column for column, name in enumerate(table.names) if column > at and name}
+    *breakdown, figure = heads
+    beside = {name: at for at, name in enumerate(table.names) if at > max(heads) and name}
     arms = [name for name in beside if options.get("arms") or not re.fullmatch(DERIVED, name)]
-    figures = [*filter(None, dict.fromkeys(table.sample[at]))]
+    figures = [*filter(None, dict.fromkeys(table.sample[figure]))]
     cells: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
-    for row in zip(*table.sample, strict=True):
-        for arm in arms:
-            cells[*row[:at], arm][row[at]] = row[beside[arm]]
-    rows = ([*labels, *(own.get(figure, "") for figure in figures)] for labels, own in cells.items())
-    turned = tabulated(table.engine, table.name, [*table.names[:at], "arm", *figures], rows, skip=-1)
+    for row, arm in product(zip(*table.sample, strict=True), arms):
+        cells[*(row[at] for at in breakdown), arm][row[figure]] = row[beside[arm]]
+    names = [*(table.names[at] for at in breakdown), "arm", *figures]
+    rows = ([*labels, *(own.get(name, "") for name in figures)] for labels, own in cells.items())
+    turned = tabulated(table.engine, table.name, names, rows, skip=-1)
     turned.encoding, turned.decimal, turned.unit = table.encoding, table.decimal, "arm"
     turned.remarks = [
         f"The column {name!r} is not taken for an arm (--arms can bring it back)."
@@ -56,15 +65,31 @@ def upright(table: Table, options: Mapping[str, Any]) -> Table:
     return turned if arms else table
 
 
-def _figures_column(table: Table, options: Mapping[str, Any]) -> int | None:
-    """The column that says which figure each row holds. A breakdown, such as a date, may come before it."""
-    if len(table.sample[0]) == SAMPLE or match(table.names, options)["reward"]:
-        return None
+def _row_heads(table: Table, options: Mapping[str, Any]) -> list[int]:
+    """In a table on its side, the columns of any breakdown, and last the one that names each row's figure."""
+    found = match(table.names, options)
+    if len(table.sample[0]) == SAMPLE or found["trials"]:
+        return []
     for at, figures in enumerate(table.sample[:3]):
-        rows = [row for row in zip(*table.sample[: at + 1], strict=True) if row[-1]]
-        has_values = any(re.fullmatch(TALLY, name.lower()) for name in table.names[at + 1 :])
-        if at and (has_values or match(table.names[:at], options)["arm"]):
-            return None
-        if len(set(rows)) == len(rows) and all(map(match(figures, options).get, ("trials", "reward"))):
-            return at
-    return None
+        heads = [*(own for own in sorted({*range(at), *found["time"]} - {at}) if table.names[own]), at]
+        rows = [row for row in zip(*(table.sample[own] for own in heads), strict=True) if row[-1]]
+        if found["reward"]:  # Its rows may be the outcomes.
+            fits = at in found["reward"] and len(rows) in (2, 3) and are_flags(figures, but_for=1 / 3)
+        else:
+            fits = all(map(match(figures, options).get, ("trials", "reward")))
+        if fits and len(set(rows)) == len(rows) and _are_arms(table, heads, options):
+            return heads
+    return []
+
+
+def _are_arms(table: Table, heads: Sequence[int], options: Mapping[str, Any]) -> bool:
+    """Whether the columns after these can be arms, and are not the values of a row per metric."""
+    before = [table.names[at] for at in heads[:-1]]
+    if match(before, options)["arm"] or {*map(plain, before)} & {*PERHAPS_ARM.split()}:
+        return False
+    after = [at for at in range(max(heads) + 1, len(table.names)) if table.names[at]][:2]
+    return len(after) == 2 and all(
+        any(cell[:1].isdigit() for cell in table.sample[at])
+        and not ("value" in table.names[at].lower() or is_date(table.names[at]))
+        for at in after
+    )

@@ -52,6 +52,8 @@ def read_decisions(
 
 def _total(engine: Engine, sources: Sources, options: LogOptions, decisions: bool) -> Totals:
     tables = [_prepared(table, options) for table in open_sources(engine, sources, options)]
+    for table in tables:
+        table.siblings = tables
     try:
         return Totals(scans := _scans(tables, options, decisions), options)
     except NoTimesError as error:

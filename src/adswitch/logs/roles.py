@@ -24,8 +24,9 @@ def find_roles(table: Table, options: Mapping[str, Any], context: Collection[int
     found = match(table.names, options, [*context, *event]) | {"event": event, "outcome": (), "misses": ()}
     if event and not found["trials"] and options.get("trials") != NONE:  # --trials may have named an event.
         found["trials"] = match(keys, {}, used(found))["trials"]
-    if any(table.holds_objects(at) for at in found["arm"]) and not options.get("arm"):
-        found["arm"] = match(table.names, {}, used(found))["arm"] or found["arm"]  # One of its keys names it.
+    for at in () if options.get("arm") else found["arm"]:  # An arm that is an object has a key that names it.
+        own = (keys[at] + key for key in ("name", "key", "id") if table.holds_objects(at))
+        found["arm"] = next(((keys.index(key),) for key in own if key in keys), (at,))
     if not (found["arm"] or own_arm or options.get("arm")):
         found["arm"] = tuple(keys.index(name) for name in PERHAPS_ARM.split() if name in keys)[:1]
     chosen = {*found["arm"], *(position(name, table.names, "where") for name in options.get("where") or ())}

@@ -79,7 +79,7 @@ class Rows:
             known = f"coalesce({values['reward']}, CASE WHEN {_blank('reward_cell')} THEN 0 END)"
             values["reward"] = f"CASE WHEN reward_cell IS NULL THEN 0 ELSE {known} END"
         if "misses" in cells:
-            values["trials"] += f" + {values['reward']}"
+            values["trials"] += f" + coalesce({values['reward']}, 0)"
         return f"""(
             SELECT *, {self._arm} AS arm,
                 {", ".join(f"{sql} AS {role}" for role, sql in values.items())}

@@ -12,6 +12,7 @@ from adswitch.logs.numbers import label_sql
 from adswitch.logs.table import Table
 
 ANY = "*"
+SUBTOTAL = r"(?i)\(?(all( \w+)?|overall|sum|(sub)?total)\)?"
 
 
 def keep_wanted(table: Table, options: Mapping[str, Any]) -> None:
@@ -46,9 +47,7 @@ def subtotals_sql(table: Table, trials: int, used: Collection[int]) -> str:
     """Tells the rows that say "All" or "Total" in a breakdown, if they hold what its other rows do."""
     counts, marks = [int(re.sub(r"[.,]0$|[^0-9]", "", cell[:30]) or 0) for cell in table.sample[trials]], []
     for at, cells in enumerate(table.sample):
-        for word in (
-            () if at in used else set(filter(re.compile(r"(?i)\(?(all|(sub)?total)\)?").fullmatch, cells))
-        ):
+        for word in () if at in used else set(filter(re.compile(SUBTOTAL).fullmatch, cells)):
             whole = sum(count for count, cell in zip(counts, cells, strict=True) if cell == word)
             parts = sum(count for count, cell in zip(counts, cells, strict=True) if cell not in (word, ""))
             if min(abs(whole - parts), abs(whole - 2 * parts)) < parts / 100:  # Twice, with a grand total.

@@ -1,5 +1,6 @@
 """One source, of whatever format, as something that SQL can select from."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -32,6 +33,8 @@ class Table:
     place: str = "row_number() OVER ()"
     remarks: list[str] = field(default_factory=list)
     refinements: list[str] = field(default_factory=list)
+    siblings: Sequence[Table] = field(default=(), repr=False, compare=False)  # all tables of its log
+    answers: dict[str, Columns] = field(default_factory=dict)
 
     def sql(self, query: str, placed: bool = False) -> str:
         """A query on this table, which it calls `raw`. Counting each row's `place` takes time."""
@@ -60,8 +63,18 @@ class Table:
         found = self.select(f"SELECT {listed} FROM (FROM raw LIMIT {SAMPLE})")
         return [[(cell or "").strip() for cell in column.tolist()] for column in found.values()]
 
+    def ask_all(self, query: str, **columns: int) -> list[Columns]:
+        """Ask each of the log's tables that has columns of these names, once. The query has {} for each."""
+        wanted, answers = {key: self.names[at] for key, at in columns.items()}, []
+        for table in (each for each in self.siblings if {*wanted.values()} <= {*each.names}):
+            own = query.format_map({key: f"c{table.names.index(name)}" for key, name in wanted.items()})
+            if own not in table.answers:
+                table.answers[own] = table.select(own)
+            answers.append(table.answers[own])
+        return answers
+
     def holds_objects(self, at: int) -> bool:
-        return any(cell.startswith("{") for cell in self.sample[at])
+        return any(re.match(r"""\{\s*["']""", cell) for cell in self.sample[at])
 
     def unfold(self) -> None:
         """Objects in cells, such as an event's properties, give a column for each of their keys."""

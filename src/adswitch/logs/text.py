@@ -162,9 +162,19 @@ def open_delimited(engine: Engine, name: str, text: TextFile, options: LogOption
     else:  # Spaces part the columns. DuckDB would take each one of a run for a cell.
         _, skip, names = find_header((_cells(line.strip(), " ") for line in text.head), options)
         with text.as_utf8(engine, skip + 1).open(encoding="utf-8") as lines:
-            table = tabulated(engine, name, names, (_cells(line.strip(), " ") for line in lines), skip)
+            table = tabulated(engine, name, names, _words(lines, len(names), skip + 2), skip)
     table.encoding, table.unit = text.encoding, "line"
     return table
+
+
+def _words(lines: Iterable[str], width: int, first: int) -> Iterator[list[str]]:
+    for number, line in enumerate(lines, first):
+        if len(words := _cells(line.strip(), " ")) > width:
+            raise ValueError(
+                f"its columns are parted by spaces, but line {number} has more words than the header: "
+                "quote the cells that have spaces, or save it as CSV"
+            )
+        yield words
 
 
 def _cells(line: str, separator: str) -> list[str]:
