@@ -42,6 +42,7 @@ FORMS = {
     "no last line end": CLEAN.strip(),
     "byte-order mark": "\ufeff" + CLEAN,
     "title rows": 'Report for "May, 5" banners\n\nAccount:,42\n' + CLEAN,
+    "details of the export": "Metric,Sales\nPeriod,May\nAd,All\n" + CLEAN,
     "separator line": "sep=;\n" + table(";"),
     "total row": CLEAN + 'Total,,"320,392",16056\n',
     "daily subtotal": CLEAN + "2024-05-08,Total,40000,2000\n",

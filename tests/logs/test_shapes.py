@@ -108,6 +108,7 @@ SHAPES = {
     "arms on views only": arms_on_views_only,
     "events": events,
     "events with each user's sessions": lambda rows: events(rows).assign(sessions=3),
+    "events of a treatment": lambda rows: events(rows).assign(page="treatment"),
     "events, views first": lambda rows: events(rows).sort_values("action", ascending=False),
     "events with a click column": lambda rows: events(rows).assign(click=lambda x: (x.action == "click") * 1),
     "counted events": lambda rows: (
@@ -137,6 +138,9 @@ SAVES = {
     "capitals": lambda frame, path: path.write_text(frame.to_csv(index=False).upper()),
     "a title and empty rows": lambda frame, path: path.write_text(
         TITLE + frame.to_csv(index=False).replace("\n", "\n\n", 3)
+    ),
+    "trailing separators": lambda frame, path: path.write_text(
+        frame.to_csv(index=False).replace("\n", ",\n")
     ),
     "parquet": lambda frame, path: frame.to_parquet(path, index=False),
     "xlsx": lambda frame, path: frame.to_excel(path, index=False, engine="openpyxl"),
@@ -272,7 +276,7 @@ EXPORTS = {
     "an arm that joins later": "Date,Variant,Visitors,Clicks\n2024-05-01,A,600,10\n2024-05-02,A,400,20\n"
     ",B,2000,40\n,Average,1000,23\n",
     "segments on their side": "Audience,Metric,A,B\nAll users,Visitors,1000,2000\nAll users,Clicks,30,40\n"
-    "New,Visitors,400,500\nNew,Clicks,20,10\nOld,Visitors,600,1500\nOld,Clicks,10,30\n",
+    "New,VISITORS,400,500\nNew,Clicks,20,10\nOld,Visitors,600,1500\nOld,Clicks,10,30\n",
     "events of a treatment": "Variant,Event,Count\nControl,View,1000\nControl,Click,30\n"
     "Treatment,View,2000\nTreatment,Click,40\n",
     "headlines with keywords": "Headline,Group,Impr.,Clicks\n{KeyWord:Boots},new,1000,30\n"

@@ -65,7 +65,7 @@ def _find_misses(found: Found, table: Table, keys: Sequence[str]) -> None:
             found["arm"]
             and not found["reward"]
             and all(re.fullmatch(f"{WHOLE_COUNT}|", cell) for cell in cells)
-            and all(re.fullmatch(DERIVED, name) for name in table.names[max(hits, misses) + 1 :])
+            and all(re.fullmatch(f"{DERIVED}|", name) for name in table.names[max(hits, misses) + 1 :])
         )
         if (hits in found["reward"] or is_crosstab) and not are_flags(cells):
             found["reward"], found["misses"] = (hits,), (misses,)

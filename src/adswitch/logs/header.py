@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, dropwhile
+from operator import not_
 from typing import Any, NamedTuple
 
 AMOUNTS = ("amount", "revenue", "umsatz")  # With no column of clicks, these are the reward.
@@ -60,8 +61,8 @@ def find_header(rows: Iterable[Sequence[str]], options: Mapping[str, Any], ways:
     for place, cells in enumerate(rows):
         seen.append(tuple(cell.strip().lstrip("\ufeff") for cell in cells))
         names = _under(seen[place], seen[-1])
-        if len(names) == len(best.names) and _heads_rows(best.names):  # "treatment,click" is one of them.
-            break
+        if _is_under(best.names, names):  # such as "treatment,click"
+            continue
         words = sum(bool(re.search(r"[^\W\d]", name)) for name in names)
         found = match(names, options) if words or any(map(options.get, USUAL)) else {}
         if found.get("arm") and found.get("reward"):
@@ -73,10 +74,13 @@ def find_header(rows: Iterable[Sequence[str]], options: Mapping[str, Any], ways:
     return best
 
 
-def _heads_rows(names: Sequence[str]) -> bool:
-    """Whether they are the header of a log that has no column of rewards, such as one of events."""
-    named = {*map(plain, names)} & {*EVENT_COLUMNS.split()} or match(names, {})["arm"]
-    return len(names) > 1 and all(name[:1].isalpha() for name in names[1:]) and bool(named)
+def _is_under(header: Sequence[str], row: Sequence[str]) -> bool:
+    """Whether a row belongs to a header that has no column of rewards, such as one of events."""
+    width = len([*dropwhile(not_, reversed(header))])
+    fits = 1 < width <= len(row) and not any(row[width:])
+    if not (fits and all(name[:1].isalpha() for name in header[1:width])):
+        return False
+    return bool({*map(plain, header)} & {*EVENT_COLUMNS.split()} or match(header, {})["arm"])
 
 
 def _under(above: Sequence[str], names: tuple[str, ...]) -> tuple[str, ...]:

@@ -49,11 +49,11 @@ def upright(table: Table, options: Mapping[str, Any]) -> Table:
     *breakdown, figure = heads
     beside = {name: at for at, name in enumerate(table.names) if at > max(heads) and name}
     arms = [name for name in beside if options.get("arms") or not re.fullmatch(DERIVED, name)]
-    figures = [*filter(None, dict.fromkeys(table.sample[figure]))]
-    cells: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+    figures = {_loosely(name): name for name in table.sample[figure] if name}
+    cells: dict[tuple[str, ...], dict[object, str]] = defaultdict(dict)
     for row, arm in product(zip(*table.sample, strict=True), arms):
-        cells[*(row[at] for at in breakdown), arm][row[figure]] = row[beside[arm]]
-    names = [*(table.names[at] for at in breakdown), "arm", *figures]
+        cells[*(row[at] for at in breakdown), arm][_loosely(row[figure])] = row[beside[arm]]
+    names = [*(table.names[at] for at in breakdown), "arm", *figures.values()]
     rows = ([*labels, *(own.get(name, "") for name in figures)] for labels, own in cells.items())
     turned = tabulated(table.engine, table.name, names, rows, skip=-1)
     turned.encoding, turned.decimal, turned.unit = table.encoding, table.decimal, "arm"
@@ -63,6 +63,10 @@ def upright(table: Table, options: Mapping[str, Any]) -> Table:
         if name not in arms
     ]
     return turned if arms else table
+
+
+def _loosely(figure: str) -> tuple[str, bool]:
+    return plain(figure), "%" in figure  # "Clicks %" is another figure than "Clicks".
 
 
 def _row_heads(table: Table, options: Mapping[str, Any]) -> list[int]:
