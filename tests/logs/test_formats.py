@@ -209,7 +209,7 @@ def test_a_lone_record_is_a_row_even_if_it_holds_a_list(read):
 
 def test_a_machine_with_many_cores_stays_within_the_memory_limit(monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
-    with open_engine(None, None) as engine:
+    with open_engine({}, None) as engine:
         assert engine.run("SELECT current_setting('threads') AS n")["n"][0] <= 8
 
 

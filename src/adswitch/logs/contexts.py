@@ -24,43 +24,34 @@ def _key(rank: int) -> str:
 
 def context_sql(rows: Rows) -> str:
     cells = ""
-    for rank in range(len(rows.shape.context)):
-        cell, kind = f"context{rank}_cell", rows.shape.cells[f"context{rank}"][1]
+    for rank in range(len(rows.context)):
+        cell, kind = f"context{rank}_cell", rows.cells[f"context{rank}"][1]
         number = number_sql(cell, kind, rows.decimal, "count")
         if kind == "VARCHAR":  # A comma here may be the file's only decimal mark.
             comma = f"try_cast(replace({cell}, ',', '.') AS DOUBLE)"
             number = f"CASE WHEN regexp_matches({cell}, '[0-9]') THEN coalesce({number}, {comma}) END"
-        cells += f", {_key(rank)} AS key{rank}, coalesce({number}, 'nan'::DOUBLE) AS number{rank}"
+        cells += f"{_key(rank)} AS key{rank}, coalesce({number}, 'nan'::DOUBLE) AS number{rank}, "
     return cells
 
 
-def context_columns(readings: Sequence[Rows], found: Columns) -> list[ContextColumn]:
+def read_attribute(readings: Sequence[Rows], found: Columns, rank: int, name: str) -> ContextColumn:
     """`found` has the cells of `context_sql` from all these tables."""
-    columns, commonest = [], {}
-    for rank, name in enumerate(readings[0].shape.context):
-        keys, numbers = found[f"key{rank}"], found[f"number{rank}"]
-        distinct, codes, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        known = np.isfinite(numbers)
-        if known.sum() > 0.95 * np.count_nonzero(keys) and np.count_nonzero(distinct) > 2:
-            columns.append(ContextColumn(name, None, np.where(known, numbers, np.nan)))
-            continue
-        order = np.argsort(-counts * (distinct > 0), kind="stable")[
-            : min(np.count_nonzero(distinct), MOST_VALUES)
-        ]
-        ranks = np.zeros(len(distinct), np.int16)
-        ranks[order], commonest[rank] = np.arange(1, len(order) + 1), distinct[order].tolist()
-        columns.append(ContextColumn(name, [], ranks[codes]))
-    for rank, keys in commonest.items():
-        spellings: dict[int, str] = {}
-        for rows in readings:
-            query = f"SELECT context{rank}_cell, count(*) AS rows FROM {rows.sql} GROUP BY 1"
-            query = (
-                f"SELECT {_key(rank)} AS key, arg_max({_text(rank)}, rows) AS text FROM ({query}) GROUP BY 1"
-            )
-            named = rows.table.select(f"FROM ({query}) WHERE key IN ({', '.join(map(str, [1, *keys]))})")
-            spellings = dict(zip(named["key"].tolist(), named["text"].tolist(), strict=True)) | spellings
-        columns[rank] = columns[rank]._replace(values=[_value(spellings[key]) for key in keys])
-    return columns
+    keys, numbers = found[f"key{rank}"], found[f"number{rank}"]
+    distinct, codes, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    known, values = np.isfinite(numbers), np.count_nonzero(distinct)
+    if known.sum() > 0.95 * np.count_nonzero(keys) and values > 2:
+        return ContextColumn(name, None, np.where(known, numbers, np.nan))
+    order = np.argsort(-counts * (distinct > 0), kind="stable")[: min(values, MOST_VALUES)]
+    ranks, commonest = np.zeros(len(distinct), np.int16), distinct[order].tolist()
+    ranks[order], spellings = np.arange(1, len(order) + 1), dict[int, str]()
+    for rows in reversed(readings):
+        named = rows.table.select(f"""
+            SELECT {_key(rank)} AS key, arg_max({_text(rank)}, rows) AS text
+            FROM (SELECT context{rank}_cell, count(*) AS rows FROM {rows.sql()} GROUP BY 1)
+            GROUP BY 1 HAVING key IN ({", ".join(map(str, [1, *commonest]))})
+        """)
+        spellings |= zip(named["key"].tolist(), named["text"].tolist(), strict=True)
+    return ContextColumn(name, [_value(spellings[key]) for key in commonest], ranks[codes])
 
 
 def _value(text: str) -> str | bool | int:

@@ -1,8 +1,7 @@
 """Whether a row is one trial or many, and which column counts them."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from adswitch.logs.events import COUNT
 from adswitch.logs.header import Found, plain, used
@@ -24,9 +23,9 @@ HITS_AND_MISSES = (
 )
 
 
-def settle_trials(found: Found, table: Table, keys: Sequence[str], options: Mapping[str, Any]) -> None:
+def settle_trials(found: Found, table: Table, keys: Sequence[str]) -> None:
     """Mend the "trials" of `found`, and add its "outcome" or "misses". `keys` are the plain names."""
-    if options.get("trials") == NONE and not found["trials"]:
+    if table.options.get("trials") == NONE and not found["trials"]:
         return
     if not (found["trials"] or found["event"]):
         _find_misses(found, table, keys)
@@ -36,13 +35,13 @@ def settle_trials(found: Found, table: Table, keys: Sequence[str], options: Mapp
     ]
     # "Converted" tells an outcome, while "Conversions" counts, even if never beyond 1.
     is_plural = bool(re.search("[^su]s$", reward))
-    is_outcome = are_flags(cells, but_for=1 / 3) and not is_plural and not options.get("amount")
+    is_outcome = are_flags(cells, but_for=1 / 3) and not is_plural and not table.options.get("amount")
     tallies = [at for at, key in enumerate(keys) if re.fullmatch(TALLY, key) and at not in used(found)]
     tally, kinds = [*found["trials"], *tallies][:1], found["event"] or found["reward"] * is_outcome
     # Single events may share a time by chance.
     if tally and kinds and _rows_per_group(table, found, kinds, tally[0]) > (1.25 if found["event"] else 1):
         found["trials"], found["outcome"] = tuple(tally), () if found["event"] else found["reward"]
-    elif options.get("trials") or found["misses"]:
+    elif table.options.get("trials") or found["misses"]:
         return
     elif not found["trials"]:
         _ask_for_a_count(found, table, keys, kinds or found["arm"] * is_plural)

@@ -5,8 +5,13 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
+from typing import Literal
+from zoneinfo import ZoneInfo
 
 lazy import dateparser
+
+# Dates, dates without a year, plain numbers such as day 1, 2, 3, or no time at all.
+type TimeKind = Literal["dated", "yearless", "numbered", "timeless"]
 
 # Dates without a year are read into this one, which has a 29 February.
 NO_YEAR = 2000
@@ -19,6 +24,25 @@ _CLOCK = re.compile(
 
 class AmbiguousDatesError(ValueError):
     """The dates can be read in more than one order."""
+
+
+def read_hours(
+    texts: Iterable[str], order: str | None, timezone: str | None, dated: bool
+) -> tuple[dict[str, int], TimeKind, str | None]:
+    """The seconds since 1970 of the `texts` that can be read, their kind, and the order of day and month."""
+    parts = {text: split_clock(text.replace("\u200b", "").replace("\ufeff", "")) for text in texts}
+    days = {day for day, _ in parts.values()}
+    order = order or settle_order(days)
+    dates = {day: date for day in days if (date := read_date(day, order or "dmy"))}
+    yearless = {day for day, date in dates.items() if date.year == NO_YEAR and "00" not in day}
+    dated = dated or 2 * len(yearless) <= len(dates)
+    starts, zone = {}, ZoneInfo(timezone or "UTC")
+    for text, (day, clock) in parts.items():
+        if day in dates and (day in yearless) != dated and 1971 <= dates[day].year < 2200:
+            moment = datetime.datetime.combine(dates[day], clock)
+            moment = moment.astimezone(zone) if clock.tzinfo else moment
+            starts[text] = int(moment.replace(tzinfo=datetime.UTC).timestamp())
+    return starts, "dated" if dated else "yearless", order
 
 
 @cache

@@ -12,10 +12,10 @@ from adswitch.logs.table import Table, open_typed
 from adswitch.logs.text import TextFile
 
 
-def open_json(engine: Engine, name: str, text: TextFile, options: Mapping[str, Any]) -> Table:
+def open_json(engine: Engine, name: str, text: TextFile) -> Table:
     path = text.as_utf8(engine)
     first = engine.run(f"FROM read_json_objects({_arguments(path)}) LIMIT 2")["json"]
-    if len(first) == 1 and (records := _records(json.loads(first[0]), options)):
+    if len(first) == 1 and (records := _records(json.loads(first[0]), engine.options)):
         (path := engine.scratch_file()).write_text("\n".join(map(json.dumps, records)))
     sample = f"FROM read_json_objects({_arguments(path)}) LIMIT 20000"
     keys = dict.fromkeys(engine.run(f"SELECT unnest(json_keys(json)) AS key FROM ({sample})")["key"])

@@ -3,7 +3,7 @@
 import glob
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -29,12 +29,19 @@ def file_literal(path: Path) -> str:
     return literal(glob.escape(str(path.absolute())))
 
 
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+def among(cell: str, values: Collection[str]) -> str:
+    return f"coalesce({cell} IN ({', '.join(map(literal, values))}), false)" if values else "false"
+
+
+def looked_up(cell: str, values: Mapping[str, int]) -> str:
+    """Unlike a join, this keeps the order of the rows."""
+    code = f"enum_code(try_cast({cell} AS ENUM({', '.join(map(literal, values))})))"
+    return f"{list(values.values())}[{code} + 1]" if values else "NULL"
 
 
 @dataclass
 class Engine:
+    options: Mapping[str, Any]  # of this reading
     connection: duckdb.DuckDBPyConnection
     folder: Path
     worker: ThreadPoolExecutor
@@ -60,7 +67,7 @@ class Engine:
 
 
 @contextmanager
-def open_engine(timezone: str | None, progress: Progress | None) -> Iterator[Engine]:
+def open_engine(options: Mapping[str, Any], progress: Progress | None) -> Iterator[Engine]:
     with tempfile.TemporaryDirectory(prefix="adswitch-") as folder:
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
@@ -73,6 +80,6 @@ def open_engine(timezone: str | None, progress: Progress | None) -> Iterator[Eng
             "disabled_optimizers": "join_order,build_side_probe_side,partial_aggregate_pushdown",
         }
         with duckdb.connect(config=config) as connection, ThreadPoolExecutor(1) as worker:
-            connection.execute(f"SET TimeZone = {literal(timezone or 'UTC')}")
+            connection.execute(f"SET TimeZone = {literal(options.get('timezone') or 'UTC')}")
             connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
-            yield Engine(connection, Path(folder), worker, progress or (lambda share: None))
+            yield Engine(options, connection, Path(folder), worker, progress or (lambda share: None))

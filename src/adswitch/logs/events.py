@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
 
 from adswitch.logs.engine import literal
-from adswitch.logs.header import EVENT_COLUMNS, match, plain
+from adswitch.logs.header import EVENT_COLUMNS, plain
 from adswitch.logs.options import NONE
 from adswitch.logs.table import SAMPLE, Cell, Table
 
@@ -25,9 +24,9 @@ COUNT = "(event)?count|n|users"  # Such a column counts a row's events.
 ROWS_TO_RETURN = 200_000  # Within these, some visitor has a second event, even in a shuffled log.
 
 
-def event_column(table: Table, keys: Sequence[str], options: Mapping[str, Any]) -> tuple[int, ...]:
+def event_column(table: Table, keys: Sequence[str]) -> tuple[int, ...]:
     """Its position, if there is one. `keys` are the plain names of the columns that may be it."""
-    wanted, found = plain(options.get("trials") or ""), match(table.names, options)
+    wanted, found = plain(table.options.get("trials") or ""), table.match()
     if found["reward"] and any(not re.fullmatch(COUNT, keys[at]) for at in found["trials"]):
         return ()
     for at in (keys.index(name) for name in EVENT_COLUMNS.split() if name in keys):
@@ -40,7 +39,7 @@ def event_column(table: Table, keys: Sequence[str], options: Mapping[str, Any]) 
             *REWARDS * (may_lack_views and not re.match(METRIC, keys[at])),
         ]
         fits = any(re.fullmatch("|".join(patterns), kind) for kind in kinds)
-        is_arm = options.get("arm") and at in found["arm"]
+        is_arm = table.options.get("arm") and at in found["arm"]
         by_name = keys[at].startswith("event") or (re.match(METRIC, keys[at]) and not found["visitor"])
         if not is_arm and (fits or (by_name and not found["reward"])):
             return (at,)
@@ -79,7 +78,7 @@ def _kinds(table: Table, at: int, rows: str) -> set[str]:
 
 def has_a_row_per_visitor(table: Table, visitor: int, event: int) -> bool:
     """Then a row has what its visitor did last, and those who clicked have no row for their view."""
-    may_number_events = plain(table.names[visitor]) in ("id", "uid")
+    may_number_events = table.keys[visitor] in ("id", "uid")
     if may_number_events or all(re.fullmatch("|".join(REWARDS), plain(x)) for x in set(table.sample[event])):
         return False
     query = f"""
@@ -94,22 +93,18 @@ def has_a_row_per_visitor(table: Table, visitor: int, event: int) -> bool:
 def lend_arms(tables: Sequence[tuple[Table, Mapping[str, Cell]]], nameless: Collection[str]) -> None:
     """Give each reward whose arm is `nameless` the arm of its visitor, if they saw just one."""
     engine, names = tables[0][0].engine, ", ".join(map(literal, nameless))
-    orphans, seen, lent, rows = engine.new_name(), engine.new_name(), [], []
+    seen, lent, rows = engine.new_name(), [], []
     for table, cells in tables:
         arm, visitor = f"coalesce({cells['arm'].sql}::VARCHAR, '')", f"{cells['visitor'].sql}::VARCHAR"
         orphan = f"{arm} IN ({names}) AND ({cells['reward'].sql})::VARCHAR <> '0'"
-        rows.append(
-            f"FROM ({table.sql(f'SELECT {visitor} AS whose, {arm} AS saw, {orphan} AS orphan FROM raw')})"
-        )
+        rows.append(table.sql(f"SELECT {visitor} AS whose, {arm} AS saw, {orphan} AS orphan FROM raw"))
         given = f"CASE WHEN {orphan} THEN coalesce(saw, '(not set)') ELSE {arm} END AS {cells['arm'].sql}"
         lent.append(f"LEFT JOIN {seen} ON whose = {visitor} SELECT * EXCLUDE (whose, saw) REPLACE ({given})")
-    every = " UNION ALL ".join(rows)
-    engine.run(
-        f"CREATE TEMP TABLE {orphans} AS SELECT DISTINCT whose FROM ({every}) WHERE orphan AND whose <> ''"
-    )
+    every = " UNION ALL ".join(f"FROM ({own})" for own in rows)
+    orphans = f"SELECT DISTINCT whose FROM ({every}) WHERE orphan AND whose <> ''"
     engine.run(f"""
         CREATE TEMP TABLE {seen} AS SELECT whose, min(saw) AS saw
-        FROM ({every}) SEMI JOIN {orphans} USING (whose)
+        FROM ({every}) SEMI JOIN ({orphans}) USING (whose)
         WHERE saw NOT IN ({names}) GROUP BY 1 HAVING min(saw) = max(saw)
     """)
     for (table, _), clauses in zip(tables, lent, strict=True):

@@ -2,9 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, pairwise, product
-from typing import Any
 
 from adswitch.logs.dates import is_date
 from adswitch.logs.engine import literal
@@ -16,9 +15,9 @@ from adswitch.logs.text import tabulated
 from adswitch.logs.wide import DERIVED
 
 
-def fill_labels(table: Table, options: Mapping[str, Any]) -> None:
+def fill_labels(table: Table) -> None:
     """A pivot table writes a date, a test or an arm only on the first row of its group."""
-    found = match(table.names, options)
+    found = table.match()
     if found["visitor"] or not found["trials"]:
         return
     columns = enumerate(pairwise(table.sample[: min(found["trials"] + found["reward"])]))
@@ -42,13 +41,13 @@ def _head_groups(labels: Sequence[str], inner: Sequence[str], are_times: bool) -
     return is_sparse and len(members) == len(rows) > 0
 
 
-def upright(table: Table, options: Mapping[str, Any]) -> Table:
+def upright(table: Table) -> Table:
     """A table with a column for each arm, and rows for the visitors and the conversions, is turned."""
-    if not (heads := _row_heads(table, options)):
+    if not (heads := _row_heads(table)):
         return table
     *breakdown, figure = heads
     beside = {name: at for at, name in enumerate(table.names) if at > max(heads) and name}
-    arms = [name for name in beside if options.get("arms") or not re.fullmatch(DERIVED, name)]
+    arms = [name for name in beside if table.options.get("arms") or not re.fullmatch(DERIVED, name)]
     figures = {_loosely(name): name for name in table.sample[figure] if name}
     cells: dict[tuple[str, ...], dict[object, str]] = defaultdict(dict)
     for row, arm in product(zip(*table.sample, strict=True), arms):
@@ -57,11 +56,8 @@ def upright(table: Table, options: Mapping[str, Any]) -> Table:
     rows = ([*labels, *(own.get(name, "") for name in figures)] for labels, own in cells.items())
     turned = tabulated(table.engine, table.name, names, rows, skip=-1)
     turned.encoding, turned.decimal, turned.unit = table.encoding, table.decimal, "arm"
-    turned.remarks = [
-        f"The column {name!r} is not taken for an arm (--arms can bring it back)."
-        for name in beside
-        if name not in arms
-    ]
+    for name in (name for name in beside if name not in arms):
+        turned.remarks.append(f"The column {name!r} is not taken for an arm (--arms can bring it back).")
     return turned if arms else table
 
 
@@ -69,9 +65,9 @@ def _loosely(figure: str) -> tuple[str, bool]:
     return plain(figure), "%" in figure  # "Clicks %" is another figure than "Clicks".
 
 
-def _row_heads(table: Table, options: Mapping[str, Any]) -> list[int]:
+def _row_heads(table: Table) -> list[int]:
     """In a table on its side, the columns of any breakdown, and last the one that names each row's figure."""
-    found = match(table.names, options)
+    found = table.match()
     if len(table.sample[0]) == SAMPLE or found["trials"]:
         return []
     for at, figures in enumerate(table.sample[:3]):
@@ -80,16 +76,16 @@ def _row_heads(table: Table, options: Mapping[str, Any]) -> list[int]:
         if found["reward"]:  # Its rows may be the outcomes.
             fits = at in found["reward"] and len(rows) in (2, 3) and are_flags(figures, but_for=1 / 3)
         else:
-            fits = all(map(match(figures, options).get, ("trials", "reward")))
-        if fits and len(set(rows)) == len(rows) and _are_arms(table, heads, options):
+            fits = all(map(match(figures, table.options).get, ("trials", "reward")))
+        if fits and len(set(rows)) == len(rows) and _are_arms(table, heads):
             return heads
     return []
 
 
-def _are_arms(table: Table, heads: Sequence[int], options: Mapping[str, Any]) -> bool:
+def _are_arms(table: Table, heads: Sequence[int]) -> bool:
     """Whether the columns after these can be arms, and are not the values of a row per metric."""
     before = [table.names[at] for at in heads[:-1]]
-    if match(before, options)["arm"] or {*map(plain, before)} & {*PERHAPS_ARM.split()}:
+    if match(before, table.options)["arm"] or {*map(plain, before)} & {*PERHAPS_ARM.split()}:
         return False
     after = [at for at in range(max(heads) + 1, len(table.names)) if table.names[at]][:2]
     return len(after) == 2 and all(

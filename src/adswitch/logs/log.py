@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from adswitch.logs.times import TimeKind
+from adswitch.logs.dates import TimeKind
 
 
 def counted(count: int, noun: str) -> str:

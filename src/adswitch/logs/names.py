@@ -40,9 +40,8 @@ class Names(NamedTuple):
 def name_arms(totals: Columns, wanted: str | Sequence[object] | None) -> Names:
     cells = {cell: at for at, cell in enumerate(sorted(set(totals["arm"])))}
     cell_of = np.array([cells[cell] for cell in totals["arm"]], np.intp)
-    by_cell = [
-        np.bincount(cell_of, np.where(totals["time"] < 0, 0, totals[x])) for x in ("rows", "trials", "reward")
-    ]
+    usable = totals["time"] >= 0
+    by_cell = [np.bincount(cell_of, np.where(usable, totals[x], 0)) for x in ("rows", "trials", "reward")]
     sums = dict(sorted(zip(cells, np.transpose(by_cell), strict=True), key=lambda pair: -pair[1][0]))
     nameless, alike = _nameless(sums, wanted is None), defaultdict(list)
     for cell in (cell for cell in sums if cell not in nameless):
@@ -55,11 +54,8 @@ def name_arms(totals: Columns, wanted: str | Sequence[object] | None) -> Names:
             name = [*listed, spelling(usual)][0]
             arms |= {cell: spelling(cell) if spelling(cell) in listed else name for cell in (usual, *others)}
         for cell in others if wanted is None else ():
-            if (
-                3 * sums[cell][1] > sums[usual][1]
-                and spelling(cell) != name
-                and spelling(cell).lower() == name.lower()
-            ):
+            by_case = spelling(cell) != name and spelling(cell).lower() == name.lower()
+            if by_case and 3 * sums[cell][1] > sums[usual][1]:
                 own, theirs = (set(totals["time"][totals["arm"] == each].tolist()) for each in (cell, usual))
                 if 2 * len(own & theirs) > len(own):
                     raise ValueError(
@@ -81,16 +77,11 @@ def _nameless(sums: dict[str, np.ndarray], outside_too: bool) -> dict[str, str]:
     named = {cell: each for cell, each in sums.items() if cell not in reasons}
     whole = np.sum([np.zeros(3), *named.values()], axis=0)
     for cell, (rows, trials, reward) in named.items():
-        suspect = re.fullmatch(PERHAPS_TOTAL, spelling(cell)) and len(named) > 2 and trials > rows and reward
-        if suspect and np.allclose([2 * trials, 2 * reward], whole[1:], rtol=1e-12):
-            reasons[cell] = TOTAL_ROW
+        suspect = re.fullmatch(PERHAPS_TOTAL, spelling(cell)) and len(named) > 2 and reward
+        sums_all = suspect and np.allclose([2 * trials, 2 * reward], whole[1:], rtol=1e-12)
         stem = re.sub(r"(?i) (total|ergebnis)$", "", cell)  # as a pivot table sums an arm's rows
-        if (
-            stem != cell
-            and stem in named
-            and trials > rows
-            and np.allclose(named[stem][1:], (trials, reward))
-        ):
+        sums_one = stem != cell and stem in named and np.allclose(named[stem][1:], (trials, reward))
+        if trials > rows and (sums_all or sums_one):
             reasons[cell] = TOTAL_ROW
         if outside_too and re.fullmatch(NO_ARM, spelling(cell)):
             reasons.setdefault(cell, OUTSIDE)

@@ -6,6 +6,8 @@ from typing import Literal
 
 from adswitch.logs.engine import literal
 
+type Kind = Literal["click", "count", "chance"]
+
 _SPACES = " \u00a0\u202f\u2009"
 _CURRENCIES = "$€£¥₹₩₽₺"
 _CODES = r"\b(USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|BRL|PLN|SEK|NOK|DKK|kr)\b|\b(US|R|C|A)\$|zł"
@@ -36,7 +38,7 @@ def _pattern(decimal: str) -> str:
     return rf"[+-]?{whole}(?:[{decimal}][0-9]*)?(?:[eE][+-]?[0-9]+)?"
 
 
-def number_sql(column: str, sql_type: str, decimal: str, kind: Literal["click", "count", "chance"]) -> str:
+def number_sql(column: str, sql_type: str, decimal: str, kind: Kind) -> str:
     """The column as a DOUBLE, or NULL where it is not a number. Plain cells take the first, quick branch."""
     if is_numeric(sql_type):
         return f"{column}::DOUBLE"
@@ -77,12 +79,9 @@ def doubtful_sql(text: str, value: str) -> str:
 def evident_decimal(cells: Iterable[str]) -> str | None:
     """The decimal mark that most cells with a point or comma demand, if there is one."""
     point, comma = (re.compile(_pattern(mark)).fullmatch for mark in ".,")
-    marked = [
-        re.sub(_CODES, "", cell).strip(_SPACES + "%" + _CURRENCIES)
-        for cell in cells
-        if "." in cell or "," in cell
-    ]
-    readable = [(bool(point(cell)), bool(comma(cell))) for cell in marked]
+    marked = (cell for cell in cells if "." in cell or "," in cell)
+    bare = (re.sub(_CODES, "", cell).strip(_SPACES + "%" + _CURRENCIES) for cell in marked)
+    readable = [(bool(point(cell)), bool(comma(cell))) for cell in bare]
     numbers = sum(map(any, readable))
     for mark, only in ((".", (True, False)), (",", (False, True))):
         if readable.count(only) > max(numbers / 2, 1):

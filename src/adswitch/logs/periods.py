@@ -4,13 +4,14 @@ import datetime
 import math
 import re
 from dataclasses import dataclass
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
 
-from adswitch.logs.dates import NO_YEAR
-from adswitch.logs.times import DAY, MICROS, TimeKind
+from adswitch.logs.dates import NO_YEAR, TimeKind
+from adswitch.logs.times import DAY, MICROS
 
 type Seconds = NDArray[np.int64]
 
@@ -26,14 +27,16 @@ _NUMBERED_LADDER = tuple((100 * 10**power, 10**power) for power in range(9, 0, -
 
 @dataclass(frozen=True)
 class Period:
-    """A length in seconds (or plain numbers), or in calendar months, counted from `origin`."""
+    """A length in seconds (or plain numbers), or in calendar months (the `unit` "M"), from `origin`."""
 
     length: int
-    in_months: bool = False
+    unit: Literal["s", "M"] = "s"
     origin: int = 0
 
     @classmethod
-    def parse(cls, text: str | int, kind: TimeKind) -> Period:
+    def parse(cls, text: str | int | None, kind: TimeKind) -> Period | None:
+        if text is None:
+            return None
         match = re.fullmatch(r"([1-9][0-9]{0,8})?\s*([a-z]*)", str(text).strip().lower())
         count, word = (int(match[1] or 1), match[2]) if match else (0, "")
         if kind == "timeless":
@@ -47,7 +50,7 @@ class Period:
         for unit, spellings in _SPELLINGS.items():
             if word in (unit, unit + "s", *spellings.split()):
                 if unit == "month":
-                    return cls(count, in_months=True)
+                    return cls(count, "M")
                 return cls(count * _UNITS[unit], origin=_MONDAY if unit == "week" else 0)
         raise ValueError(f"--period must be such as day, week, month, hour, 6h or 15min, not {text!r}")
 
@@ -61,7 +64,7 @@ class Period:
         if kind in ("numbered", "timeless"):
             return cls(unit)
         if len(starts) > 2 and np.diff(starts).min() >= 28 * DAY and step % (7 * DAY):
-            return cls(1, in_months=True)
+            return cls(1, "M")
         if len(starts) > 2 and step % (7 * DAY) == 0:
             return cls(7 * DAY, origin=int(starts[0]))
         return cls(math.gcd(step, DAY))
@@ -69,25 +72,20 @@ class Period:
     @property
     def grain(self) -> int:
         """Times cut down to multiples of this stay in their period, whatever the year."""
-        return DAY if self.in_months else math.gcd(self.length, DAY)
+        return DAY if self.unit == "M" else math.gcd(self.length, DAY)
 
     def index(self, times: Seconds) -> Seconds:
-        if self.in_months:
-            times = times.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
-        return (times - self.origin) // self.length
+        in_units = times.astype("datetime64[s]").astype(f"datetime64[{self.unit}]").astype(np.int64)
+        return (in_units - self.origin) // self.length
 
     def start(self, index: Seconds) -> Seconds:
-        starts = index * self.length + self.origin
-        return (
-            starts.astype("datetime64[M]").astype("datetime64[s]").astype(np.int64)
-            if self.in_months
-            else starts
-        )
+        starts = (index * self.length + self.origin).astype(f"datetime64[{self.unit}]")
+        return starts.astype("datetime64[s]").astype(np.int64)
 
     def name(self, kind: TimeKind) -> str:
         if kind == "timeless":
             return "whole test"
-        units = {"step": 1} if kind == "numbered" else {"month": 1} if self.in_months else _UNITS
+        units = {"step": 1} if kind == "numbered" else {"month": 1} if self.unit == "M" else _UNITS
         unit = next(unit for unit, length in units.items() if self.length % length == 0)
         count = self.length // units[unit]
         return unit if count == 1 else f"{count} {unit}s"
@@ -97,25 +95,22 @@ def _ladder(kind: TimeKind) -> tuple[tuple[int, int], ...]:
     return _NUMBERED_LADDER if kind == "numbered" else _LADDER
 
 
-def slot_sql(micros: str, kind: TimeKind, period: Period | None, anchor: int | None) -> str:
-    """The time in seconds, cut down as far as is safe before the period is known.
+def slot_sql(kind: TimeKind, period: Period | None, anchor: int | None) -> str:
+    """A row's `time` in seconds, cut down as far as is safe before the period is known.
 
     A row that lies far from `anchor`, the time of some other row, proves the span long and the period coarse.
     So one pass suffices and yields few groups.
     """
 
     def cut(unit: int) -> str:
-        return f"{micros} // {unit * MICROS} * {unit}"
+        return f"time // {unit * MICROS} * {unit}"
 
     if period:
         return cut(period.length if kind == "numbered" else period.grain)
     if anchor is None:
         return cut(1)
     reaches = (((span + 2 * unit) * MICROS, unit) for span, unit in _ladder(kind))
-    cases = (
-        f"WHEN {micros} NOT BETWEEN {anchor - reach} AND {anchor + reach} THEN {cut(unit)}"
-        for reach, unit in reaches
-    )
+    cases = (f"WHEN time NOT BETWEEN {anchor - far} AND {anchor + far} THEN {cut(x)}" for far, x in reaches)
     return f"CASE {' '.join(cases)} ELSE {cut(1)} END"
 
 
@@ -143,10 +138,8 @@ def labels(starts: Seconds, period: Period, kind: TimeKind, timezone: str | None
         return ["all"]
     if kind == "numbered":
         return [str(start) for start in starts.tolist()]
-    whole_days = period.grain == DAY
-    texts: list[str] = np.datetime_as_string(
-        starts.astype("datetime64[s]"), "D" if whole_days else "s"
-    ).tolist()
+    whole_days, moments = period.grain == DAY, starts.astype("datetime64[s]")
+    texts: list[str] = np.datetime_as_string(moments, "D" if whole_days else "s").tolist()
     if kind == "yearless":
         return ["-" + text[4:] for text in texts]
     if whole_days:

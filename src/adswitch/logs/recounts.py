@@ -16,22 +16,17 @@ def overlap(totals: Columns, cells: Cells, size: int, files: int) -> Mask:
     repeated = np.zeros((files, size), bool)
     own = [np.flatnonzero(totals["file"] == file) for file in range(files)]
     spans = [(cells[at].min(initial=size), cells[at].max(initial=-1)) for at in own]
+
+    def figures(rows: Cells) -> Floats:
+        return np.array([np.bincount(cells[rows], totals[x][rows], size) for x in ("trials", "reward")])
+
     for one, other in combinations(range(files), 2):
         if max(spans[one][0], spans[other][0]) <= min(spans[one][1], spans[other][1]):
-            first, second = (
-                np.array(
-                    [np.bincount(cells[own[file]], totals[x][own[file]], size) for x in ("trials", "reward")]
-                )
-                for file in (one, other)
-            )
+            first, second = figures(own[one]), figures(own[other])
             shared = (first[0] > 0) & (second[0] > 0)
             same = shared & np.isclose(first, second, rtol=1e-12).all(axis=0)
             # Files for different devices or countries share their days too, but not their figures.
-            if (
-                3 * same.sum() > shared.sum()
-                and same.sum() > 1
-                and first[1, same].sum() > 5 + shared.sum() / 2
-            ):
+            if same.sum() > max(shared.sum() / 3, 1) and first[1, same].sum() > 5 + shared.sum() / 2:
                 repeated[one] |= shared & (first[0] <= second[0])
                 repeated[other] |= shared & (first[0] > second[0])
     return repeated
@@ -60,11 +55,8 @@ def without_running_totals(
     unit = np.ones((2, 1))
     if "squares" in totals:  # Money is judged like clicks at 2%.
         unit[1] = 50 * levels[1].sum() / levels[0].sum() or 1
-    if cumulative or (
-        not falls.any()
-        and (steps[1] <= unit[1] * steps[0]).all()
-        and _are_running(levels / unit, steps / unit, arm, later)
-    ):
+    possible = not falls.any() and (steps[1] <= unit[1] * steps[0]).all()
+    if cumulative or (possible and _are_running(levels / unit, steps / unit, arm, later)):
         reward = steps[1] if "squares" in totals else np.minimum(steps[1], steps[0])
         return {"time": start, "code": arm, "trials": steps[0], "reward": reward}
     return None

@@ -1,13 +1,12 @@
 """Which column plays each part: the one that its name points to, if its cells agree."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
 from adswitch.logs.counts import RATE, settle_trials
 from adswitch.logs.dates import is_date
 from adswitch.logs.events import event_column
-from adswitch.logs.header import Found, match, plain, position, used
+from adswitch.logs.header import Found, match, position, used
 from adswitch.logs.numbers import are_flags
 from adswitch.logs.options import NONE
 from adswitch.logs.table import Table
@@ -17,11 +16,11 @@ PERHAPS_ARM = "segment condition bucket cohort experiment subject subjectline ad
 MOST_TESTS = 100  # in the sample; a column with more is taken for the rows' ids
 
 
-def find_roles(table: Table, options: Mapping[str, Any], context: Collection[int], own_arm: str) -> Found:
+def find_roles(table: Table, context: Collection[int], own_arm: str) -> Found:
     """Beside those of `USUAL`, the roles are "event", "outcome" (of all that a row counts) and "misses"."""
-    keys = ["" if at in context else plain(name) for at, name in enumerate(table.names)]
-    event = event_column(table, keys, options)
-    found = match(table.names, options, [*context, *event]) | {"event": event, "outcome": (), "misses": ()}
+    keys, options = ["" if at in context else key for at, key in enumerate(table.keys)], table.options
+    event = event_column(table, keys)
+    found = table.match([*context, *event]) | {"event": event, "outcome": (), "misses": ()}
     if event and not found["trials"] and options.get("trials") != NONE:  # --trials may have named an event.
         found["trials"] = match(keys, {}, used(found))["trials"]
     for at in () if options.get("arm") else found["arm"]:  # An arm that is an object has a key that names it.
@@ -35,7 +34,7 @@ def find_roles(table: Table, options: Mapping[str, Any], context: Collection[int
             found["test"] = ()
     if not options.get("time") or found["time"][1:]:
         _settle_time(found, table, keys, bool(options.get("time")))
-    settle_trials(found, table, keys, options)
+    settle_trials(found, table, keys)
     _check(found, table.names)
     return found | {"context": tuple(context)}
 

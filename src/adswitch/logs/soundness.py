@@ -7,7 +7,6 @@ from adswitch.logs.engine import Columns
 from adswitch.logs.header import plain, refusal
 from adswitch.logs.log import Provenance, SetAside, counted
 from adswitch.logs.names import OUTSIDE, TOTAL_ROW
-from adswitch.logs.options import LogOptions
 from adswitch.logs.roles import PERHAPS_ARM
 from adswitch.logs.rows import BLANK_TIME, NO_DATE, TOO_MUCH
 from adswitch.logs.scan import MOST_ARMS, TOO_MANY_ARMS, Scan
@@ -28,12 +27,10 @@ def check_arms(names: set[str]) -> None:
             )
 
 
-def checked_provenance(
-    scans: Sequence[Scan], sums: Columns, options: LogOptions, remarks: list[str]
-) -> Provenance:
+def checked_provenance(scans: Sequence[Scan], sums: Columns, remarks: list[str]) -> Provenance:
     """`sums` are the totals that can be used."""
-    sources, columns = tuple(scan.table.name for scan in scans), scans[0].shape.columns
-    set_aside = tuple(*scan.set_aside for scan in scans)
+    sources, columns = tuple(scan.table.name for scan in scans), scans[0].columns
+    set_aside, options = tuple(*scan.set_aside for scan in scans), scans[0].table.options
     if not options.get("time"):
         _check_times(set_aside, sums, columns)
     if set_aside:

@@ -14,7 +14,6 @@ import duckdb
 
 from adswitch.logs.documents import open_json
 from adswitch.logs.engine import Engine, file_literal
-from adswitch.logs.options import LogOptions
 from adswitch.logs.table import Table, open_typed
 from adswitch.logs.text import TextFile, open_delimited
 lazy from adswitch.logs.workbook import open_workbook
@@ -33,7 +32,7 @@ def blamed_on(name: str) -> Iterator[None]:
         raise ValueError(f"{name}: {cause}") from error
 
 
-def open_sources(engine: Engine, sources: Sources, options: LogOptions) -> list[Table]:
+def open_sources(engine: Engine, sources: Sources) -> list[Table]:
     several = isinstance(sources, list | tuple | Iterator) and not hasattr(sources, "read")
     listed = list(sources) if several else [sources]
     if not listed:
@@ -49,11 +48,11 @@ def open_sources(engine: Engine, sources: Sources, options: LogOptions) -> list[
             raise ValueError(f"{path} is given twice, which would count its rows twice")
         seen.add(path.resolve())
         with blamed_on(str(path)):
-            tables.append(_open_file(engine, path, options))
+            tables.append(_open_file(engine, path))
     return tables
 
 
-def _open_file(engine: Engine, path: Path, options: LogOptions) -> Table:
+def _open_file(engine: Engine, path: Path) -> Table:
     name = str(path)
     if not path.is_file():  # A pipe can be read only once.
         copy = engine.scratch_file()
@@ -65,11 +64,11 @@ def _open_file(engine: Engine, path: Path, options: LogOptions) -> Table:
     if magic == b"PAR1":
         return open_typed(engine, name, f"read_parquet({file_literal(path)}, hive_partitioning = false)")
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        return open_workbook(engine, name, path, options)
-    text = TextFile.open(path, magic.startswith(b"\x1f\x8b"), options.get("encoding"))
+        return open_workbook(engine, name, path)
+    text = TextFile.open(path, magic.startswith(b"\x1f\x8b"), engine.options.get("encoding"))
     if re.match(r"\ufeff?\s*(\[\s*)?\{", "".join(text.head)):
-        return open_json(engine, name, text, options)
-    return open_delimited(engine, name, text, options)
+        return open_json(engine, name, text)
+    return open_delimited(engine, name, text)
 
 
 def _open_frame(engine: Engine, frame: Any) -> Table:

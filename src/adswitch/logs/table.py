@@ -1,12 +1,13 @@
 """One source, of whatever format, as something that SQL can select from."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from adswitch.logs.engine import Columns, Engine, identifier, literal
+from adswitch.logs.engine import Columns, Engine, literal
+from adswitch.logs.header import Found, match, plain
 
 SAMPLE = 1000  # The first rows, which show how a table is laid out.
 
@@ -36,6 +37,17 @@ class Table:
     siblings: Sequence[Table] = field(default=(), repr=False, compare=False)  # all tables of its log
     answers: dict[str, Columns] = field(default_factory=dict)
 
+    @property
+    def options(self) -> Mapping[str, Any]:
+        return self.engine.options
+
+    @property
+    def keys(self) -> list[str]:
+        return list(map(plain, self.names))
+
+    def match(self, taken: Collection[int] = ()) -> Found:
+        return match(self.names, self.options, taken)
+
     def sql(self, query: str, placed: bool = False) -> str:
         """A query on this table, which it calls `raw`. Counting each row's `place` takes time."""
         raw = f"SELECT {self.place if placed else 0} AS place, * FROM ({self.relation})"
@@ -45,6 +57,11 @@ class Table:
 
     def select(self, query: str, placed: bool = False) -> Columns:
         return self.engine.run(self.sql(query, placed))
+
+    def values(self, query: str) -> list[Any]:
+        """What a query of one column gives."""
+        [column] = self.select(query).values()
+        return list(column.tolist())
 
     def refine(self, clauses: str) -> None:
         """From now on, pass the rows through these clauses, which follow a FROM."""
@@ -81,24 +98,24 @@ class Table:
         for at in [*filter(self.holds_objects, range(len(self.names)))][:20]:
             nested, first = f"try_cast(c{at} AS JSON)", len(self.names)
             listed = f"SELECT DISTINCT unnest(json_keys({nested})) AS key FROM (FROM raw LIMIT {SAMPLE})"
-            keys = self.select(f"{listed} ORDER BY key LIMIT 200")["key"].tolist()
-            paths = (literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys)
-            self.refine(
-                "SELECT *" + "".join(f", {nested} ->> {x} AS c{n}" for n, x in enumerate(paths, first))
+            keys = self.values(f"{listed} ORDER BY key LIMIT 200")
+            paths = enumerate(
+                (literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys), first
             )
+            self.refine("SELECT *" + "".join(f", {nested} ->> {path} AS c{n}" for n, path in paths))
             self.names = [*self.names, *(f"{self.names[at]}.{key}" for key in keys)]
             self.types = [*self.types, *["VARCHAR"] * len(keys)]
 
-    def lines(self, places: Sequence[int]) -> list[int]:
+    def lines(self, places: Collection[int]) -> dict[int, int]:
         """Where a person finds the rows with these places."""
-        return list(places)
+        return {place: place for place in places}
 
 
 def open_typed(engine: Engine, name: str, reader: str, rough_rows: int | None = None) -> Table:
     """What DuckDB's `reader` gives, with its own names and types."""
     described = engine.run(f"DESCRIBE FROM {reader}")
     names, types = list(described["column_name"]), list(described["column_type"])
-    columns = ", ".join(f"{identifier(column)} AS c{at}" for at, column in enumerate(names))
+    columns = ", ".join(f"#{at + 1} AS c{at}" for at in range(len(names)))
     if rough_rows is None:
         rough_rows = int(engine.run(f"SELECT count(*) AS n FROM {reader}")["n"][0])
     relation = f"SELECT {columns}, NULL::VARCHAR AS spare FROM {reader}"

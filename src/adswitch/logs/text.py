@@ -7,7 +7,7 @@ import io
 import math
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, compress, count, islice
@@ -18,12 +18,15 @@ import duckdb
 
 from adswitch.logs.engine import Columns, Engine, file_literal, literal
 from adswitch.logs.header import HEADER_SEARCH, find_header, match
-from adswitch.logs.options import LogOptions
 from adswitch.logs.table import Table
 
 SEPARATORS = ",;\t|"
 HEAD_BYTES = 1 << 20
 SPARE_CELLS = 50  # that a row may have beyond the header's
+BROKEN_LINES = {
+    "unterminated": "a quotation mark that is not closed properly",
+    "Expected Num": "far too many cells",
+}
 # What spreadsheets and ad platforms save in. A log has too few words to choose among more.
 ENCODINGS = "utf_8 utf_16 utf_16_le utf_16_be utf_32 cp1252 cp1251 cp932 gb18030 cp949"
 
@@ -46,9 +49,8 @@ class TextFile:
             if not (guess := fitting.best()):
                 raise ValueError("it is not text, xlsx or Parquet; if it is text, give its --encoding")
             # A name or two can look likelier in a code page, but nothing is UTF-8 by chance.
-            encoding = (
-                "utf-8" if any("utf_8" in each.could_be_from_charset for each in fitting) else guess.encoding
-            )
+            is_utf8 = any("utf_8" in each.could_be_from_charset for each in fitting)
+            encoding = "utf-8" if is_utf8 else guess.encoding
         try:
             text = io.TextIOWrapper(io.BytesIO(head), encoding)
         except LookupError:
@@ -81,15 +83,14 @@ def _decoding(encoding: str) -> Iterator[None]:
         raise ValueError(f"it is not {encoding} text throughout: give its --encoding ({error})") from None
 
 
-@dataclass(kw_only=True)
 class Delimited(Table):
     """UTF-8 text whose first line is the header, which had `skipped` lines above it in the source."""
 
-    path: Path
-    separator: str
-    skipped: int
-    width: int
-    careful: bool = False
+    def __init__(self, engine: Engine, name: str, names: Sequence[str], path: Path, mark: str, skipped: int):
+        rough_rows = path.stat().st_size // (8 * len(names) + 1)
+        super().__init__(engine, name, names, ["VARCHAR"] * len(names), "", rough_rows)
+        self.path, self.separator, self.skipped = path, mark, skipped
+        self.width, self.careful = len(names), False
 
     def select(self, query: str, placed: bool = False) -> Columns:
         cells = [f"c{at}" for at in range(self.width)]
@@ -106,16 +107,10 @@ class Delimited(Table):
         except duckdb.OutOfMemoryException:
             raise
         except duckdb.Error as error:
-            if self.careful and (
-                found := re.search(r"(?s)on Line: (\d+).*(unterminated|Expected Num)", str(error))
-            ):
-                fault = (
-                    "far too many cells"
-                    if found[2][0] == "E"
-                    else "a quotation mark that is not closed properly"
-                )
-                raise ValueError(f"line {int(found[1]) + self.skipped} has {fault}") from None
             if self.careful:
+                for sign, fault in BROKEN_LINES.items():
+                    if found := re.search(rf"(?s)on Line: (\d+).*{sign}", str(error)):
+                        raise ValueError(f"line {int(found[1]) + self.skipped} has {fault}") from None
                 raise
         # The quick way takes no mixed line ends, line breaks in cells or long rows. The careful one would
         # drop all that follows an open quotation mark, were there no empty row in quotes to trip over.
@@ -124,43 +119,34 @@ class Delimited(Table):
         self.place += f" + sum({breaks}) OVER (ROWS UNBOUNDED PRECEDING)::BIGINT - ({breaks})"
         return self.select(query, placed)
 
-    def lines(self, places: Sequence[int]) -> list[int]:
+    def lines(self, places: Collection[int]) -> dict[int, int]:
         """The queries never meet empty lines, so those are counted back in."""
         found, passed = {}, 0
         with self.path.open(encoding="utf-8", errors="replace") as file:
             filled = compress(count(self.skipped + 1), map("\n".__ne__, file))
-            for place in sorted(set(places)):
+            for place in sorted(places):
                 found[place], passed = next(islice(filled, place - passed, None), place), place + 1
-        return [found[place] for place in places]
-
-
-def _delimited(
-    engine: Engine, name: str, names: Sequence[str], path: Path, separator: str, skip: int
-) -> Table:
-    types, rows = ["VARCHAR"] * len(names), path.stat().st_size // (8 * len(names) + 1)
-    return Delimited(
-        engine, name, names, types, "", rows, path=path, separator=separator, skipped=skip, width=len(names)
-    )
+        return found
 
 
 def tabulated(
     engine: Engine, name: str, names: Sequence[str], rows: Iterable[Iterable[str]], skip: int
-) -> Table:
+) -> Delimited:
     """A table of rows that Python has read, from below a header with `skip` rows above it."""
     with (path := engine.scratch_file()).open("w", encoding="utf-8", newline="") as target:
         csv.writer(target, lineterminator="\n").writerows(chain([names], rows))
-    return _delimited(engine, name, names, path, ",", skip)
+    return Delimited(engine, name, names, path, ",", skip)
 
 
-def open_delimited(engine: Engine, name: str, text: TextFile, options: LogOptions) -> Table:
+def open_delimited(engine: Engine, name: str, text: TextFile) -> Table:
     rows = (_cells(line, mark) for line in text.head for mark in SEPARATORS)
-    if not (header := find_header(rows, options, len(SEPARATORS))).names:
+    if not (header := find_header(rows, engine.options, len(SEPARATORS))).names:
         raise ValueError(f"it is empty, or has no header (read as {text.encoding})")
-    if len(header.names) > 1 or any(match(header.names, options).values()):
+    if len(header.names) > 1 or any(match(header.names, engine.options).values()):
         skip, mark = divmod(header.place, len(SEPARATORS))
-        table = _delimited(engine, name, header.names, text.as_utf8(engine, skip), SEPARATORS[mark], skip)
+        table = Delimited(engine, name, header.names, text.as_utf8(engine, skip), SEPARATORS[mark], skip)
     else:  # Spaces part the columns. DuckDB would take each one of a run for a cell.
-        _, skip, names = find_header((_cells(line.strip(), " ") for line in text.head), options)
+        _, skip, names = find_header((_cells(line.strip(), " ") for line in text.head), engine.options)
         with text.as_utf8(engine, skip + 1).open(encoding="utf-8") as lines:
             table = tabulated(engine, name, names, _words(lines, len(names), skip + 2), skip)
     table.encoding, table.unit = text.encoding, "line"

@@ -1,18 +1,11 @@
 """The time of each row, as SQL."""
 
-import datetime
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
-from zoneinfo import ZoneInfo
 
-from adswitch.logs.dates import NO_YEAR, read_date, settle_order, split_clock
-from adswitch.logs.header import plain
+from adswitch.logs.dates import TimeKind
 from adswitch.logs.table import Table
-
-# Dates, dates without a year, plain numbers such as day 1, 2, 3, or no time at all.
-type TimeKind = Literal["dated", "yearless", "numbered", "timeless"]
 
 MICROS = 1_000_000
 DAY = 86_400
@@ -48,7 +41,7 @@ class Times:
 
 def in_calendar_order(table: Table, columns: Sequence[int]) -> list[int]:
     """A year, month and day in columns of their own are put in that order."""
-    ranks = {at: {"year": 0, "month": 1, "day": 2}.get(plain(table.names[at]), 3) for at in columns}
+    ranks = {at: {"year": 0, "month": 1, "day": 2}.get(table.keys[at], 3) for at in columns}
     return sorted(columns, key=ranks.__getitem__) if 1 in ranks.values() else list(columns)
 
 
@@ -58,18 +51,18 @@ def time_text(table: Table, columns: Sequence[int]) -> str:
     for at in in_calendar_order(table, columns):
         cell = f"c{at}::VARCHAR"
         if len(columns) > 1:
-            clock = r"'\1:00'" if plain(table.names[at]) == "hour" else r"'\1'"
+            clock = r"'\1:00'" if table.keys[at] == "hour" else r"'\1'"
             cell = rf"regexp_replace(trim({cell}), '^([0-9]+)(?:\.0+)?$', {clock})"
             cell = f"replace({cell}, ' 00:00:00', '')" if table.types[at].startswith("TIMESTAMP") else cell
         parts.append(cell)
     return "(" + (" || ' ' || ".join(parts) or "NULL::VARCHAR") + ")"
 
 
-def read_times(table: Table, columns: Sequence[int], zoned: bool) -> Times:
+def read_times(table: Table, columns: Sequence[int]) -> Times:
     """Decide from the first rows how the times are written."""
     if not columns:
         return Times("0::BIGINT", kind="timeless")
-    text, first = time_text(table, columns), columns[0]
+    text, first, zoned = time_text(table, columns), columns[0], bool(table.options.get("timezone"))
     if len(columns) == 1 and re.match("DATE|TIMESTAMP", table.types[first]):
         return Times(_micros(f"c{first}", zoned and "ZONE" in table.types[first]))
     cells = [cell for cell in table.first_cells([text])[0] if cell] or [""]
@@ -79,9 +72,7 @@ def read_times(table: Table, columns: Sequence[int], zoned: bool) -> Times:
     compact = [found for cell in cells if (found := COMPACT.fullmatch(cell))]
     if len(numbers) > len(cells) / 2 and len(compact) < 0.95 * len(numbers):
         values = sorted(float(cell.replace(",", ".")) for cell in numbers)
-        return _from_numbers(
-            table, text, values, zoned, bool(re.fullmatch(COUNTER, plain(table.names[first])))
-        )
+        return _from_numbers(table, text, values, zoned, bool(re.fullmatch(COUNTER, table.keys[first])))
     hour = f"nullif(regexp_replace({text}, '{MINUTES}', ':00'), '')"
     past = f"replace(regexp_extract({text}, '{MINUTES}'), ',', '.')"
     past = f"coalesce(epoch_us(try_cast('00' || {past} AS TIME)), 0)"
@@ -100,25 +91,6 @@ def read_times(table: Table, columns: Sequence[int], zoned: bool) -> Times:
         return Times(past, hour, all_by_hour=True)
     unread = f"coalesce({known}, 0) < {FIRST_DAY * DAY * MICROS}"
     return Times(f"CASE WHEN {unread} THEN {past} ELSE {known} END", f"CASE WHEN {unread} THEN {hour} END")
-
-
-def read_hours(
-    texts: Iterable[str], order: str | None, timezone: str | None, dated: bool
-) -> tuple[dict[str, int], TimeKind, str | None]:
-    """The seconds since 1970 of the `texts` that can be read, their kind, and the order of day and month."""
-    parts = {text: split_clock(text.replace("\u200b", "").replace("\ufeff", "")) for text in texts}
-    days = {day for day, _ in parts.values()}
-    order = order or settle_order(days)
-    dates = {day: date for day in days if (date := read_date(day, order or "dmy"))}
-    yearless = {day for day, date in dates.items() if date.year == NO_YEAR and "00" not in day}
-    dated = dated or 2 * len(yearless) <= len(dates)
-    starts, zone = {}, ZoneInfo(timezone or "UTC")
-    for text, (day, clock) in parts.items():
-        if day in dates and (day in yearless) != dated and 1971 <= dates[day].year < 2200:
-            moment = datetime.datetime.combine(dates[day], clock)
-            moment = moment.astimezone(zone) if clock.tzinfo else moment
-            starts[text] = int(moment.replace(tzinfo=datetime.UTC).timestamp())
-    return starts, "dated" if dated else "yearless", order
 
 
 def _from_iso(text: str, iso: str, cells: list[str], zoned: bool) -> str:

@@ -5,14 +5,12 @@ from itertools import pairwise
 import numpy as np
 
 from adswitch.logs import recounts
-from adswitch.logs.contexts import context_columns
+from adswitch.logs.contexts import read_attribute
 from adswitch.logs.engine import Columns
 from adswitch.logs.log import Decisions, Log, Provenance, counted
 from adswitch.logs.names import name_arms
-from adswitch.logs.options import LogOptions
 from adswitch.logs.periods import Period, labels, with_year
-from adswitch.logs.rows import WEIGHTED
-from adswitch.logs.scan import MOST_CELLS, TOO_MANY_CELLS, Scan
+from adswitch.logs.scan import MOST_CELLS, TOO_MANY_CELLS, WEIGHTED, Scan
 from adswitch.logs.soundness import check_arms, checked_provenance
 from adswitch.logs.sources import blamed_on
 from adswitch.logs.times import MICROS
@@ -28,8 +26,8 @@ class Totals:
     size: int  # periods times arms
     provenance: Provenance
 
-    def __init__(self, scans: list[Scan], options: LogOptions) -> None:
-        self.scans, self.options = scans, options
+    def __init__(self, scans: list[Scan]) -> None:
+        self.scans, self.options = scans, scans[0].table.options
         self._name_arms()
         self._cut_into_periods()
         cells = self._cells(self.sums)
@@ -53,7 +51,7 @@ class Totals:
         self.codes = {cell: self.names.index(name) for cell, name in arms.items() if name in used}
         sums["code"] = np.array([self.codes.get(cell, -1) for cell in sums["arm"]], np.int64)
         self.sums = _where(sums, sums["code"] >= 0)
-        self.provenance = checked_provenance(self.scans, self.sums, self.options, remarks)
+        self.provenance = checked_provenance(self.scans, self.sums, remarks)
 
     def _cut_into_periods(self) -> None:
         sums, files, year = self.sums, np.unique(self.sums["file"]), self.options.get("year")
@@ -65,7 +63,7 @@ class Totals:
         if self.yearless:
             sums["time"], self.kind = with_year(sums["time"], year), "dated" if year else self.kind
         self.usual_period, asked = Period.suited_to(sums["time"], self.kind), self.options.get("period")
-        self.period = self.usual_period if asked is None else Period.parse(asked, self.kind)
+        self.period = Period.parse(asked, self.kind) or self.usual_period
         index = self.period.index(sums["time"])
         self.first, self.size = index.min(), int(np.ptp(index) + 1) * len(self.names)
         if self.size > MOST_CELLS:
@@ -91,10 +89,7 @@ class Totals:
         return "weights" in self.sums and bool((self.sums["trials"] == self.sums["rows"]).all())
 
     def decisions(self, with_probabilities: bool = True) -> Decisions:
-        if (
-            self.options.get("context")
-            and self.provenance.rows * len(self.scans[0].shape.context) > MOST_CONTEXT_CELLS
-        ):
+        if self.provenance.rows * len(self.scans[0].context) > MOST_CONTEXT_CELLS:
             raise ValueError(
                 f"--context takes at most {MOST_CONTEXT_CELLS:,} rows times attributes: sum or sample the log"
             )
@@ -109,27 +104,15 @@ class Totals:
         order = np.argsort(rows["time"], kind="stable")
         rows = {name: rows.pop(name)[order] for name in list(rows)}
         rows["trials" if with_probabilities else "probability"] = np.ones(len(order))
-        time, arm, pool, reward, chance = (rows[x] for x in ("time", "code", "pool", "reward", "probability"))
-        context = context_columns([scan.rows for scan in self.scans], rows)
-        return Decisions(
-            tuple(self.names),
-            time,
-            arm,
-            pool,
-            reward,
-            chance,
-            self.offered,
-            self.provenance,
-            rows["trials"],
-            context,
-        )
+        own = {name: rows[name] for name in ("time", "pool", "reward", "probability", "trials")}
+        context = [read_attribute(self.scans, rows, *each) for each in enumerate(self.scans[0].context)]
+        own |= {"arm": rows["code"], "context": context}
+        return Decisions(tuple(self.names), offered=self.offered, provenance=self.provenance, **own)
 
     def log(self, decisions: Decisions | None) -> Log:
         sums, cumulative = self.sums, self.options.get("cumulative")
         if "times" in sums and (cumulative or (cumulative is None and self.kind != "timeless")):
-            usual = np.maximum(
-                self.usual_period.start(self.usual_period.index(sums["time"])), sums["time"].min()
-            )
+            usual = self.usual_period.start(self.usual_period.index(sums["time"])).clip(sums["time"].min())
             if steps := recounts.without_running_totals(sums, usual, self.names, cumulative):
                 if self.options.get("context"):
                     raise ValueError(
@@ -165,9 +148,8 @@ class Totals:
 
 
 def _joined(parts: list[Columns]) -> Columns:
-    joined = {
-        name: np.concatenate([part[name] for part in parts]) for name in set.intersection(*map(set, parts))
-    }
+    shared = set.intersection(*map(set, parts))
+    joined = {name: np.concatenate([part[name] for part in parts]) for name in shared}
     return joined | {"file": np.repeat(range(len(parts)), [len(part["reward"]) for part in parts])}
 
 

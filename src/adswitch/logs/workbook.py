@@ -10,16 +10,15 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, MergedCe
 
 from adswitch.logs.engine import Engine
 from adswitch.logs.header import HEADER_SEARCH, find_header
-from adswitch.logs.options import LogOptions
 from adswitch.logs.table import Table
 from adswitch.logs.text import tabulated
 
 
-def open_workbook(engine: Engine, name: str, path: Path, options: LogOptions) -> Table:
+def open_workbook(engine: Engine, name: str, path: Path) -> Table:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        if (wanted := options.get("sheet")) is not None and wanted not in book.sheet_names:
+        if (wanted := engine.options.get("sheet")) is not None and wanted not in book.sheet_names:
             raise ValueError(f"it has no sheet {wanted!r}, only {', '.join(map(repr, book.sheet_names))}")
         sheets = {title: _cells(book, title) for title in (book.sheet_names if wanted is None else [wanted])}
     except CalamineError as error:
@@ -27,7 +26,7 @@ def open_workbook(engine: Engine, name: str, path: Path, options: LogOptions) ->
             f"it cannot be read as a workbook ({error}); if it is an archive, unpack it"
         ) from error
     headers = {
-        title: find_header((list(map(_text, row)) for row in rows[:HEADER_SEARCH]), options)
+        title: find_header((list(map(_text, row)) for row in rows[:HEADER_SEARCH]), engine.options)
         for title, rows in sheets.items()
     }
     if not (top := max((header.merit for header in headers.values() if header.names), default=None)):
