@@ -26,6 +26,12 @@ TOTALS = """
 ISO = "%Y-%m-%dT%H:%M:%SZ"
 VISITS = f"SELECT row_number() OVER () AS id, * FROM ({IMPRESSIONS})"
 EVENTS = f"SELECT time, id, arm, ['view', 'click'][1 + reward] AS event FROM ({VISITS})"
+LAST_ACTIONS = f"SELECT time, id AS user_id, arm, event FROM ({EVENTS})"
+PIVOTED = """
+    SELECT CASE WHEN i % 20 = 0 THEN TIMESTAMP '2024-01-01' + to_seconds(i) END AS time,
+        'ad ' || i % 20 AS arm, 100 + hash(i + 1) % 2000 AS trials, hash(-i) % 50 AS reward
+    FROM range({rows}) AS rows(i)
+"""
 BARE_CLICKS = f"""
     SELECT time, id, CASE WHEN event = 'view' THEN arm END AS arm, event
     FROM (SELECT time, id, arm, unnest(['view', 'click'][:1 + reward]) AS event FROM ({VISITS}))
@@ -84,6 +90,8 @@ FILES = [
         "arm, count(*), sum(reward)",
     ),
     ("events", ["events.csv"], EVENTS, ISO, "time::DATE, arm, event, count(*)"),
+    ("last actions", ["last.csv"], LAST_ACTIONS, ISO, "time::DATE, arm, event, count(*)"),
+    ("a pivot table", ["pivot.csv"], PIVOTED, "", "time::DATE, arm, sum(trials), sum(reward)"),
     ("events, with no arm on clicks", ["bare.csv"], BARE_CLICKS, ISO, JOINED),
     (
         "events with properties",

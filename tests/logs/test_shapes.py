@@ -312,6 +312,11 @@ def test_it_says_when_a_column_of_money_goes_unused(save):
     assert len(read_log(path, reward="Orders").notes) == len(read_log(path, amount="Revenue (£)").notes) == 1
 
 
+def test_clicks_are_no_money_beside_a_total_of_revenue(read):
+    log = read("day,A views,A clicks,B views,B clicks,Total revenue\n1,100,3,200,4,99.5\n")
+    assert (log.rewards.tolist(), log.provenance.amounts) == ([[3, 4]], False)
+
+
 def totals_of(log):
     return log.trials.sum(axis=0).tolist(), log.rewards.sum(axis=0).tolist()
 
