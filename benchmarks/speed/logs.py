@@ -12,7 +12,7 @@ import duckdb
 
 from benchmarks.speed.timing import fastest, row
 
-HEADLINES = r"per impression|no arm"
+HEADLINES = r"per impression|no arm|pivot"
 IMPRESSIONS = """
     SELECT strftime(TIMESTAMP '2024-01-01' + to_seconds(i * 5184000 // {rows}), '{pattern}') AS time,
         ['red', 'green', 'blue'][1 + (hash(i) % 3)::INTEGER] AS arm, (hash(-i) % 100 < 3)::INTEGER AS reward
@@ -58,10 +58,14 @@ VISITORS = f"""
     FROM ({VISITS})
 """
 BY_DAY = "time::DATE, arm, count(*), sum(reward)"
-# No group-by can give those clicks their arms without a join.
+# A group-by alone can neither give those clicks their arms, nor those rows their times.
 JOINED = """
     time::DATE, seen, event, count(*)
     FROM {log} JOIN (SELECT id, min(arm) AS seen FROM {log} GROUP BY id) USING (id)
+"""
+FILLED = """
+    filled::DATE, arm, sum(trials), sum(reward)
+    FROM (SELECT *, last_value(time IGNORE NULLS) OVER (ROWS UNBOUNDED PRECEDING) AS filled FROM {log})
 """
 # What is measured, the files' names and rows, how their times are written, and what DuckDB selects.
 FILES = [
@@ -91,7 +95,7 @@ FILES = [
     ),
     ("events", ["events.csv"], EVENTS, ISO, "time::DATE, arm, event, count(*)"),
     ("last actions", ["last.csv"], LAST_ACTIONS, ISO, "time::DATE, arm, event, count(*)"),
-    ("a pivot table", ["pivot.csv"], PIVOTED, "", "time::DATE, arm, sum(trials), sum(reward)"),
+    ("a pivot table", ["pivot.csv"], PIVOTED, "", FILLED),
     ("events, with no arm on clicks", ["bare.csv"], BARE_CLICKS, ISO, JOINED),
     (
         "events with properties",
@@ -154,7 +158,8 @@ def measure(quick):
             ours = fastest(lambda paths=paths: peaks.append(analyze(*paths)), repeats)
             with ProcessPoolExecutor(1) as other:  # As in `write`
                 theirs = other.submit(fastest, partial(bare, paths, selection), repeats).result()
-            reference = f"twice DuckDB's {'join and ' * (selection == JOINED)}group-by, plus our start-up"
+            before = {JOINED: "join and ", FILLED: "window and "}.get(selection, "")
+            reference = f"twice DuckDB's {before}group-by, plus our start-up"
             rows.append(
                 row(f"`analyze`, {count:,} rows: {kind}", ours, reference, 2 * theirs + start_up, "s", 1)
             )

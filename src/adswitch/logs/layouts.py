@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise, product
 
 from adswitch.logs.dates import is_date
-from adswitch.logs.engine import literal
 from adswitch.logs.header import match, plain
 from adswitch.logs.numbers import are_flags
 from adswitch.logs.roles import PERHAPS_ARM
 from adswitch.logs.table import SAMPLE, Table
 from adswitch.logs.text import tabulated
 from adswitch.logs.wide import DERIVED
+
+# A row with such an inner label sums up others, and belongs to no group.
+SUMMARIES = ("", "total", "subtotal", "grand total", "all", "sum", "overall", "average", "mean")
 
 
 def fill_labels(table: Table) -> None:
@@ -25,7 +27,7 @@ def fill_labels(table: Table) -> None:
     for at in outer:
         written = f"CASE WHEN trim(c{at}::VARCHAR) <> '' THEN c{at} END"
         above = f"last_value({written} IGNORE NULLS) OVER (ROWS UNBOUNDED PRECEDING)"
-        is_member = f"trim(c{outer[-1] + 1}::VARCHAR) NOT SIMILAR TO {literal(f'{DERIVED}|')}"
+        is_member = f"lower(trim(c{outer[-1] + 1}::VARCHAR)) NOT IN {SUMMARIES}"
         table.refine(f"SELECT * REPLACE (CASE WHEN {is_member} THEN {above} ELSE c{at} END AS c{at})")
         table.remarks.append(f"A blank {table.names[at]!r} is read as the one above it.")
 

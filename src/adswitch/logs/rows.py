@@ -39,8 +39,12 @@ class Rows(Shape):
         # Arms and hours are left out of this: there are few, so each is checked once, after grouping.
         self.usable = " AND ".join(self.rules.values())
 
-    def sql(self, micros: str | None = None) -> str:
-        """Every row's cells, as text and as values. `micros` takes the place of the times' own."""
+    def sql(self, micros: str | None = None, distinct: bool = False) -> str:
+        """Every row's cells, as text and as values. `micros` takes the place of the times' own.
+
+        With `distinct`, equal rows of flags come once, with their number of `copies`.
+        """
+        source = f"(SELECT place, spare, {self.flags}, count(*) AS copies FROM raw GROUP BY ALL)"
         cells = dict.fromkeys(("visitor", "pool", "test"), Cell("0", "")) | self.cells
         values = {"trials": "1"}
         for role in self.numbers:
@@ -54,11 +58,11 @@ class Rows(Shape):
         return f"""(
             SELECT *, {self.arm} AS arm, {", ".join(f"{sql} AS {role}" for role, sql in values.items())}
             FROM (
-                SELECT place, {micros or self.times.micros} AS time, {self.times.hour} AS hour,
-                    {time_text(self.table, self.found["time"])} AS time_cell,
+                SELECT place, {"copies," * distinct} {micros or self.times.micros} AS time,
+                    {self.times.hour} AS hour, {time_text(self.table, self.found["time"])} AS time_cell,
                     spare IS NOT NULL AND trim(spare) <> '' AS too_long, {self.subtotals} AS subtotal,
                     {", ".join(f"{sql} AS {role}_cell" for role, (sql, _) in cells.items())}
-                FROM raw
+                FROM {source if distinct else "raw"}
             )
         )"""
 

@@ -74,6 +74,10 @@ class Scan(Rows):
         slot = f"CASE WHEN hour IS NULL THEN {slot} ELSE {past} END"
         hour = "''" if self.times.hour == NO_HOUR else "coalesce(hour, '')"  # A constant is no key.
         sums = {"trials": "sum(trials)" if "trials" in self.numbers else "count(*)", "reward": "sum(reward)"}
+        count = "count(*)"
+        if self.flags:  # They make few distinct rows, which are quicker to read than every cell.
+            rows, count = self.sql(distinct=True), "sum(copies)::BIGINT"
+            sums = {"trials": count, "reward": "sum(reward * copies)"}
         sums |= (RUNNING_SUMS if self.totalled else {}) | (ORDER_SUMS if self.amounts else {})
         if "probability" in self.numbers:
             sums |= {name: f"sum(CASE WHEN {POSSIBLE} THEN {sql} END)" for name, sql in WEIGHTED.items()}
@@ -82,7 +86,7 @@ class Scan(Rows):
             SELECT * EXCLUDE (arm_cell, test_cell), {self.arm} AS arm, concat(test_cell) AS test
             FROM (
                 SELECT CASE WHEN {self.usable} THEN {slot} ELSE -1 END AS slot, {hour} AS hour_text, arm_cell,
-                    test_cell, {self.user} AS user, count(*) AS rows,
+                    test_cell, {self.user} AS user, {count} AS rows,
                     coalesce(bool_or({self.doubtful}), false) AS doubtful, {totals}
                 FROM {rows} GROUP BY ALL LIMIT {MOST_CELLS + 1}
             )

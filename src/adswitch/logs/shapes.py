@@ -7,7 +7,7 @@ from adswitch.logs.dates import is_date
 from adswitch.logs.engine import among, literal
 from adswitch.logs.events import METRIC, find_events, has_a_row_per_visitor
 from adswitch.logs.header import AMOUNTS, TRIMMINGS, context_columns, plain, refusal
-from adswitch.logs.numbers import number_sql
+from adswitch.logs.numbers import are_flags, number_sql
 from adswitch.logs.options import NONE
 from adswitch.logs.roles import find_roles
 from adswitch.logs.table import Cell, Table
@@ -24,6 +24,7 @@ class Shape:
 
     amounts = False
     events = False  # A row's reward need not come from its own trials.
+    flags = ""  # the arms' columns of 0 and 1, if nothing else is read
 
     def __init__(self, table: Table, own_arm: str) -> None:
         self.table, self.remarks = table, [*table.remarks]
@@ -61,6 +62,9 @@ class Shape:
         for role in next(iter(sides.values())):
             listed = [self.table.names[own[role]] for own in sides.values()]
             self.columns |= {"arm": "each column", role: ",".join(listed[:3]) + ",…" * (len(listed) > 3)}
+        alone = self.cells.keys() == {"arm", "reward"} and not self.found["time"]
+        if alone and all(are_flags(self.table.sample[own["reward"]]) for own in sides.values()):
+            self.flags = ", ".join(f"c{own['reward']}" for own in sides.values())
 
     def _check_named(self, sides: wide.Sides) -> None:
         """In a log of events, an option may name one of those."""

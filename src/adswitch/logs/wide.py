@@ -13,7 +13,7 @@ from adswitch.logs.table import Cell, Table
 type Sides = dict[str, dict[str, int]]  # for each arm, the column of each role
 
 DERIVED = (
-    r"(?i)(grand )?total|all|both|sum|combined|overall|average|mean|Δ.*|\w+ (-|−|vs\.?) \w{1,9}|p.?value|"
+    r"(?i)(grand )?total|all|both|sum|combined|overall|average|Δ.*|\w+ (-|−|vs\.?) \w{1,9}|p.?value|"
     r"\W*((abs|rel)\w*\W*)?(diff(erence)?|change|(up)?lift)\W*"
 )
 
