@@ -146,18 +146,24 @@ def bare(paths, selection):
         connection.execute(f"SELECT {query} GROUP BY ALL").fetchall()
 
 
+def turn(paths, selection, tiny, peaks):
+    """Seconds for us, DuckDB and our start-up, close together since the machine's pace drifts."""
+    ours = fastest(lambda: peaks.append(analyze(*paths)), 1)
+    with ProcessPoolExecutor(1) as other:  # As in `write`
+        theirs = other.submit(fastest, partial(bare, paths, selection), 1).result()
+    return ours, theirs, fastest(lambda: analyze(tiny), 1)
+
+
 def measure(quick):
     count, repeats = (10**6, 1) if quick else (10**7, 3)
     rows, peaks = [], []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         tiny = write(folder / "tiny.csv", IMPRESSIONS, ISO, 100)
-        start_up = fastest(lambda: analyze(tiny))
         for kind, files, query, pattern, selection in FILES:
             paths = [write(folder / file, query, pattern, count // len(files)) for file in files]
-            ours = fastest(lambda paths=paths: peaks.append(analyze(*paths)), repeats)
-            with ProcessPoolExecutor(1) as other:  # As in `write`
-                theirs = other.submit(fastest, partial(bare, paths, selection), repeats).result()
+            turns = [turn(paths, selection, tiny, peaks) for _ in range(repeats)]
+            ours, theirs, start_up = map(min, zip(*turns, strict=True))
             before = {JOINED: "join and ", FILLED: "window and "}.get(selection, "")
             reference = f"twice DuckDB's {before}group-by, plus our start-up"
             rows.append(
