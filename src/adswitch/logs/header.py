@@ -58,10 +58,11 @@ def find_header(rows: Iterable[Sequence[str]], options: Mapping[str, Any], ways:
     Each line comes as several rows, if it can be split in several `ways`.
     """
     best, seen = Header((0, 0, 0), 0, ()), [tuple[str, ...]()] * ways
+    width = 0  # of the rows under `best`
     for place, cells in enumerate(rows):
         seen.append(tuple(cell.strip().lstrip("\ufeff") for cell in cells))
         names = _under(seen[place], seen[-1])
-        if _is_under(best.names, names):  # such as "treatment,click"
+        if 1 < width <= len(names) and not any(names[width:]):  # such as "treatment,click"
             continue
         words = sum(bool(re.search(r"[^\W\d]", name)) for name in names)
         found = match(names, options) if words or any(map(options.get, USUAL)) else {}
@@ -70,17 +71,16 @@ def find_header(rows: Iterable[Sequence[str]], options: Mapping[str, Any], ways:
         # In "Visitors,900,950" the usual name is that of a row.
         roles = sum(map(bool, found.values())) * (words > sum(name[:1].isdigit() for name in names))
         if (merit := (0, roles + words / 2, len(set(names) - {""}))) > best.merit:
-            best = Header(merit, place, names)
+            best, width = Header(merit, place, names), _width_of_rows(names)
     return best
 
 
-def _is_under(header: Sequence[str], row: Sequence[str]) -> bool:
-    """Whether a row belongs to a header that has no column of rewards, such as one of events."""
+def _width_of_rows(header: Sequence[str]) -> int:
+    """For a header that has no column of rewards, such as one of events. It is 0 for a likely title."""
     width = len([*dropwhile(not_, reversed(header))])
-    fits = 1 < width <= len(row) and not any(row[width:])
-    if not (fits and all(name[:1].isalpha() for name in header[1:width])):
-        return False
-    return bool({*map(plain, header)} & {*EVENT_COLUMNS.split()} or match(header, {})["arm"])
+    if not all(name[:1].isalpha() for name in header[1:width]):
+        return 0
+    return width if {*map(plain, header)} & {*EVENT_COLUMNS.split()} or match(header, {})["arm"] else 0
 
 
 def _under(above: Sequence[str], names: tuple[str, ...]) -> tuple[str, ...]:
